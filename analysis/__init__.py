@@ -1,0 +1,1 @@
+"""The session record, the models and everything computed from them."""

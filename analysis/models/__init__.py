@@ -1,0 +1,1 @@
+"""Theory and the agents that play the task."""

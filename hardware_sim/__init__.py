@@ -1,0 +1,1 @@
+"""Simulated devices that sit beneath the real drivers, and virtual mice."""

@@ -1,0 +1,1 @@
+"""The real-time engine, device drivers, the window and the command line."""

@@ -1,0 +1,5 @@
+"""Commands that run models without hardware."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""The Qt application. Widgets draw; they do not compute."""
