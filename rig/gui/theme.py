@@ -1,0 +1,165 @@
+"""The dark look, and the small widgets that every page is made of. All text is shown as plain text."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QColor, QPalette
+from PyQt6.QtWidgets import (
+    QAbstractItemView,
+    QApplication,
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+BACKGROUND, CARD, FIELD, LINE = "#0E1116", "#171C24", "#222935", "#343D4C"
+TEXT, MUTED, ACCENT = "#E9EDF2", "#9AA5B4", "#2F7FD1"
+GOOD, WARNING, BAD = "#2FC495", "#F0B429", "#FF6B5E"
+
+Role = Literal["", "muted", "heading", "title", "figure", "good", "warning", "bad"]
+
+_STYLE = f"""
+QWidget {{ font-size: 14px; }}
+QFrame[role=card] {{ background: {CARD}; border-radius: 8px; }}
+QLabel[role=muted] {{ color: {MUTED}; font-size: 13px; }}
+QLabel[role=heading] {{ font-weight: 600; }}
+QLabel[role=title] {{ font-size: 22px; font-weight: 600; }}
+QLabel[role=figure] {{ font-size: 32px; font-weight: 600; }}
+QLabel[role=good] {{ color: {GOOD}; }}
+QLabel[role=warning] {{ color: {WARNING}; }}
+QLabel[role=bad] {{ color: {BAD}; }}
+QPushButton {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 6px; padding: 6px 14px; }}
+QPushButton:hover, QPushButton:focus {{ border-color: {MUTED}; }}
+QPushButton:pressed, QPushButton:checked {{ background: {LINE}; }}
+QPushButton[role=primary] {{ background: {ACCENT}; border-color: {ACCENT}; color: white; font-weight: 600; }}
+QPushButton[role=danger] {{ border-color: {BAD}; color: {BAD}; font-weight: 600; }}
+QPushButton:disabled {{ background: {CARD}; border-color: {FIELD}; color: #5F6977; }}
+QLineEdit, QAbstractSpinBox, QComboBox {{ min-height: 26px; }}
+QTableView, QListView {{ background: {CARD}; border: none; }}
+QHeaderView::section {{
+    background: {CARD}; color: {MUTED}; border: none; border-bottom: 1px solid {LINE}; padding: 3px 4px;
+    font-size: 13px; }}
+QTabWidget::pane, QScrollArea {{ border: none; }}
+QTabBar::tab {{ color: {MUTED}; padding: 7px 16px; border: none; border-bottom: 2px solid transparent; }}
+QTabBar::tab:selected {{ color: {TEXT}; border-bottom-color: {ACCENT}; }}
+QToolTip {{ background: {FIELD}; color: {TEXT}; border: 1px solid {LINE}; }}
+"""
+
+
+def apply(app: QApplication) -> None:
+    app.setStyle("Fusion")
+    palette, part = QPalette(QColor(FIELD), QColor(BACKGROUND)), QPalette.ColorRole
+    for roles, colour in (
+        ((part.WindowText, part.Text, part.ButtonText, part.HighlightedText), TEXT),
+        ((part.Base, part.AlternateBase), FIELD),
+        ((part.Highlight, part.Link), ACCENT),
+        ((part.PlaceholderText,), MUTED),
+    ):
+        for role in roles:
+            palette.setColor(role, QColor(colour))
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(FIELD if colour == FIELD else "#5F6977"))
+    app.setPalette(palette)
+    app.setStyleSheet(_STYLE)
+
+
+def set_role(widget: QWidget, role: str) -> None:
+    """Changes a label's or a button's look."""
+    if widget.property("role") != role:
+        widget.setProperty("role", role)
+        if style := widget.style():
+            style.unpolish(widget)
+            style.polish(widget)
+
+
+def label(text: str = "", role: Role = "", wrap: bool = False) -> QLabel:
+    made = QLabel()
+    made.setTextFormat(Qt.TextFormat.PlainText)
+    made.setText(text)
+    made.setWordWrap(wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def say(target: QLabel, text: str, role: Role = "") -> None:
+    target.setText(text)
+    set_role(target, role)
+
+
+def button(text: str, pressed: Callable[[], object], role: Literal["", "primary", "danger"] = "") -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: pressed())
+    return made
+
+
+def row(*parts: QWidget | QLayout | None, spacing: int = 8) -> QHBoxLayout:
+    """Side by side. None is a gap that stretches."""
+    layout = QHBoxLayout()
+    _fill(layout, parts, spacing)
+    return layout
+
+
+def column(*parts: QWidget | QLayout | None, spacing: int = 8) -> QVBoxLayout:
+    """One above another. None is a gap that stretches."""
+    layout = QVBoxLayout()
+    _fill(layout, parts, spacing)
+    return layout
+
+
+def card(content: QLayout, margin: int = 14) -> QFrame:
+    made = QFrame()
+    made.setProperty("role", "card")
+    content.setContentsMargins(margin, margin, margin, margin)
+    made.setLayout(content)
+    return made
+
+
+def style_table(table: QTableView) -> None:
+    """A read-only table whose columns share its width."""
+    table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+    table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+    table.setShowGrid(False)
+    across, down = table.horizontalHeader(), table.verticalHeader()
+    assert across and down
+    across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+    across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+    down.hide()
+
+
+def confirm(parent: QWidget, question: str, yes: str) -> bool:
+    """Asks before something that is hard to undo. Cancel is the default."""
+    return choose(parent, question, yes) == yes
+
+
+def choose(parent: QWidget, question: str, *answers: str) -> str | None:
+    """The answer that was pressed; None for Cancel."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "cuerig", "", QMessageBox.StandardButton.Cancel, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    buttons = {box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    return next((answer for pressed, answer in buttons.items() if pressed is box.clickedButton()), None)
+
+
+def _fill(layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], spacing: int) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
