@@ -1,0 +1,223 @@
+"""Reads tables as people save them (CSV, TSV, Excel), and writes tables that are safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.output import writing
+from protocols.errors import UserError
+
+MAX_BYTES = 100_000_000
+DateOrder = Literal["day-first", "month-first"]
+
+_HEADER_WITHIN_ROWS = 50
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"]
+_FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
+
+
+@dataclass
+class Table:
+    """The wanted columns of a file, as trimmed text. The index of `cells` is each row's line in the file."""
+
+    path: Path
+    cells: pd.DataFrame
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def text(self, column: str) -> "pd.Series[str]":
+        """A column that the file lacks reads as empty cells."""
+        return self.cells[column] if column in self else pd.Series("", self.cells.index, dtype="str")
+
+    def refuse(self, column: str, bad: "pd.Series[bool] | NDArray[np.bool_]", problem: str) -> None:
+        """Raises a UserError at the first `bad` row, if any. `problem` follows the value and gives the remedy."""
+        for line, value in islice(self.text(column)[np.asarray(bad)].items(), 1):
+            raise UserError(f"{self.path}, line {line}: {column} '{value[:60]}' {problem}")
+
+    def numbers(self, column: str, unit: str = "", required: bool = False) -> NDArray[np.float64]:
+        """NaN where a cell is empty. A cell may end in `unit`, and may have a decimal comma or digit groups."""
+        text = self._filled(column, required)
+        values = pd.to_numeric(text, errors="coerce")
+        if values.count() < text.count():
+            text = text.str.replace(rf"(?i)\s*{re.escape(unit)}$|(?<=\d)[\s'’](?=\d{{3}})", "", regex=True)
+            values = pd.to_numeric(self._with_points(column, text.str.replace("−", "-")), errors="coerce")
+        self.refuse(column, text.notna() & ~np.isfinite(values), "is not a number. Correct it or remove the row.")
+        return values.to_numpy(float)
+
+    def dates(self, column: str, order: DateOrder | None = None, required: bool = False) -> "pd.Series[pd.Timestamp]":
+        """Dates and times as the wall clock showed them; NaT where a cell is empty.
+
+        01/02/2024 takes its order from the column's other dates, or else from `order`.
+        """
+        text = self._filled(column, required).str.replace(
+            r"(:\d\d(?:\.\d+)?)\s*(?:Z|UTC|[+-]\d\d:?\d\d)$", r"\1", regex=True
+        )
+        parts = text.str.extract(r"^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b(.*)")
+        first, second = parts[0].astype(float), parts[2].astype(float)
+        day_first, month_first = (first > 12) | (parts[1] == "."), second > 12
+        if day_first.any():
+            self.refuse(column, month_first, "has the month first, and other rows the day. Write dates as 2024-02-13.")
+        elif not month_first.any() and order is None:
+            problem = "may have the day or the month first. Write dates as 2024-02-13."
+            self.refuse(column, first.notna() & (first != second), problem)
+        day, month = (0, 2) if day_first.any() or (order == "day-first" and not month_first.any()) else (2, 0)
+        year = parts[3].where(parts[3].str.len() != 2, "20" + parts[3])
+        text = text.where(first.isna(), year + "-" + parts[month] + "-" + parts[day] + parts[4])
+        # Without a year, the parser would take "3" or "May" for a date.
+        dated = text.where(text.str.contains(r"\d{4}|\d[- ][A-Za-z]{3}[- ]\d\d", na=False) & (text.str.len() > 7))
+        dates = pd.to_datetime(dated, errors="coerce", format="mixed", utc=True).dt.tz_localize(None)
+        serial = text.where(text.str.fullmatch(r"[3-6]\d{4}(\.\d+)?", na=False)).astype(float)
+        dates = dates.where(serial.isna(), pd.to_datetime(serial, unit="D", origin="1899-12-30").dt.round("s"))
+        self.refuse(column, text.notna() & dates.isna(), "is not a date. Write it as 2024-02-13.")
+        return dates
+
+    def _filled(self, column: str, required: bool) -> "pd.Series[str]":
+        text = self.text(column)
+        missing = text.str.lower().isin(_MISSING)
+        self.refuse(column, missing & required, "is missing. Fill it in or remove the row.")
+        return text.mask(missing)
+
+    def _with_points(self, column: str, text: "pd.Series[str]") -> "pd.Series[str]":
+        """The column's own values tell whether a comma is its decimal mark or groups its digits."""
+        either = text.str.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", na=False)
+        comma = ~either & text.str.fullmatch(r"[+-]?[\d.]*,\d+([eE].*)?", na=False)
+        point = ~either & text.str.fullmatch(r"[+-]?[\d,]*\.\d+([eE].*)?", na=False)
+        group = "." if comma.any() and not point.any() else ","
+        problem = "may be a decimal or thousands. Write the column with decimal points and no digit groups."
+        self.refuse(column, either & text.str.contains(group, regex=False, na=False), problem)
+        grouped = text.str.fullmatch(rf"[+-]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([.,]\d+)?", na=False)
+        return text.mask(grouped, text.str.replace(group, "")).str.replace(",", ".")
+
+
+def read_table(path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}) -> Table:
+    """Each mapping gives a column's name and its other names, best first. Case, spaces and punctuation are ignored.
+
+    The header is the first row, on any sheet and with any separator, that has all the required columns.
+    """
+    names = {name: [_plain(each) for each in (name, *others)] for name, others in {**required, **optional}.items()}
+    closest: tuple[int, list[str], list[str]] = (-1, list(required), [])
+    for rows in _readings(path):
+        for _, header in islice(rows, _HEADER_WITHIN_ROWS):
+            plain = [_plain(cell) for cell in header]
+            found = {name: plain.index(each) for name in names for each in names[name][::-1] if each in plain}
+            lacking = [name for name in required if name not in found]
+            if not lacking:
+                for index in found.values():
+                    if plain.count(plain[index]) > 1:
+                        raise UserError(f"{path} has two columns named '{header[index]}'. Rename or remove one.")
+                return _body(path, rows, header, found)
+            closest = max(closest, (len(found) * 1000 + len(header), lacking, header), key=lambda each: each[0])
+    _, lacking, header = closest
+    wanted = "; ".join(" or ".join((name, *required[name][:3])) for name in lacking)
+    has = f" It has: {', '.join(header)[:300]}." if header else ""
+    raise UserError(f"{path} has no column named {wanted}.{has} Give the column that name in a header row.")
+
+
+def read_numbers(path: Path, unit: str = "") -> NDArray[np.float64]:
+    """One number a line, with or without a title or a heading above them."""
+    rows = [(line, [cell for cell in row if cell]) for line, row in next(_readings(path, ";"))]
+    cells = pd.Series({line: ";".join(row).rstrip(",") for line, row in rows}, dtype="str")
+    started = cells.str.match(r"[-+−]?[.,]?\d[^a-zA-Z]*([eE][-+]?\d+)?\s*" + f"({re.escape(unit)})?$").cummax()
+    if not started.any():
+        raise UserError(f"{path} has no numbers in it. Give a file with one number on each line.")
+    return Table(path, cells[started & (cells != "")].to_frame("value")).numbers("value", unit, required=True)
+
+
+def read_text(path: Path) -> str:
+    try:
+        _check_size(path, path.stat().st_size)
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as 'CSV UTF-8' or as .xlsx.") from None
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Writes CSV. Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    safe = table.copy(deep=False)
+    for name, column in table.items():
+        if column.dtype.kind == "O":
+            safe[name] = column.astype("string").str.replace(_FORMULA, "'", regex=True)
+    # Excel needs a byte-order mark to read θ or µ; other programs are better off without one.
+    text = safe.to_csv(index=False, lineterminator="\r\n")
+    with writing(path):
+        path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
+
+
+_Rows = Iterator[tuple[int, list[str]]]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold()).replace("μ", "u")
+
+
+def _check_size(path: Path, size_bytes: int) -> None:
+    if size_bytes > MAX_BYTES:
+        raise UserError(f"{path} holds over {MAX_BYTES // 1_000_000} MB. Split it into smaller files.")
+
+
+def _readings(path: Path, separators: str = ",;\t| ") -> Iterator[_Rows]:
+    """The ways to take a file as rows: one for each sheet, or for each separator."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield from map(_filled_rows, _sheets(path))
+        return
+    text = read_text(path)
+    for separator in separators:
+        yield _filled_rows(_split(path, text, separator))
+
+
+def _split(path: Path, text: str, separator: str) -> _Rows:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        for row in reader:
+            yield reader.line_num, row
+    except csv.Error as error:
+        raise UserError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from None
+
+
+def _sheets(path: Path) -> list[Iterable[tuple[int, list[str]]]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _check_size(path, sum(part.file_size for part in archive.infolist()))
+        sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
+    except (OSError, zipfile.BadZipFile, ValueError, KeyError, SyntaxError) as error:
+        raise UserError(f"Cannot read {path} as an Excel file: {error}. Check the path, or save it again.") from None
+    return [enumerate(sheet.to_numpy().tolist(), 1) for sheet in sheets.values()]
+
+
+def _filled_rows(rows: Iterable[tuple[int, list[str]]]) -> _Rows:
+    for line, row in rows:
+        cells = [cell.strip() for cell in row]
+        is_comment = cells and cells[0].startswith("# ")
+        if any(cells) and not is_comment:
+            yield line, cells
+
+
+def _body(path: Path, rows: _Rows, header: list[str], columns: dict[str, int]) -> Table:
+    lines, kept = [], []
+    for line, row in rows:
+        if any(row[len(header) :]):
+            raise UserError(
+                f"{path}, line {line} has {len(row)} cells under {len(header)} headings. "
+                "Put quotes round a cell that has the separator in it, or add the heading."
+            )
+        if row != header:
+            lines.append(line)
+            kept.append([row[index] if index < len(row) else "" for index in columns.values()])
+    if not kept:
+        raise UserError(f"{path} has no rows under its header. Choose another file.")
+    return Table(path, pd.DataFrame(kept, index=lines, columns=list(columns), dtype="str"))
