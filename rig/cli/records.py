@@ -1,6 +1,8 @@
 """Commands on one stored session."""
 
 import sys
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -21,3 +23,16 @@ def verify(session: SessionArgument) -> None:
         print(f"{session} does not verify. Disagreements: {len(problems)}.", file=sys.stderr)
         raise typer.Exit(1)
     print("Every step, outcome and reward agrees with the licks.")
+
+
+@app.command()
+def export(
+    session: SessionArgument,
+    csv: Annotated[Path, typer.Option(metavar="DIR", help="Writes trials, steps, licks and events as CSV.")],
+) -> None:
+    """Writes a session as CSV files."""
+    from analysis.export.spreadsheets import write_csv
+    from analysis.session import load_session
+
+    write_csv(load_session(session), csv)
+    print(csv)
