@@ -1,0 +1,139 @@
+"""A mouse's days: its weight, the water that counts, and the top-up that it is owed."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from rig.care.history import History, Run
+from rig.care.lab import Lab, load_lab
+from rig.care.register import Entry, Logged, Register, key_of, standing
+from rig.care.subject import Subject
+
+
+class SessionWater(NamedTuple):
+    run: Run
+    doubt: str  # why its water does not count; empty if it does
+    open: bool  # the doubt awaits someone's answer
+
+
+@dataclass(frozen=True)
+class Day:
+    subject: Subject
+    lab: Lab
+    day: date
+    status: str
+    entries: list[Entry]  # those that stand
+    sessions: list[SessionWater]
+
+    def values(self, kind: Logged) -> list[float]:
+        return [entry.value for entry in self.entries if entry.kind == kind and entry.value is not None]
+
+    @property
+    def weight_g(self) -> float | None:
+        """The day's lowest, so that weighing again cannot lift a stop."""
+        return min(self.values(Logged.WEIGHT), default=None)
+
+    @property
+    def percent(self) -> float | None:
+        return None if self.weight_g is None else self.subject.percent(self.weight_g)
+
+    @property
+    def shown_percent(self) -> str:
+        """Rounded down, so that a mouse below the limit never reads as at it."""
+        return "" if self.percent is None else f"{math.floor(round(self.percent * 10, 4)) / 10:.1f}%"
+
+    @property
+    def underweight(self) -> bool:
+        return self.percent is not None and self.percent < self.lab.weight_limit_percent
+
+    @property
+    def overridden(self) -> bool:
+        return self.weight_g is not None and any(self.weight_g >= each for each in self.values(Logged.OVERRIDE))
+
+    @property
+    def was_run(self) -> bool:
+        return any(each.run.trials for each in self.sessions)
+
+    @property
+    def session_ml(self) -> float:
+        return sum(each.run.water_ml for each in self.sessions if not each.doubt)
+
+    @property
+    def unconfirmed_ml(self) -> float:
+        return sum(each.run.water_ml for each in self.sessions if each.open)
+
+    @property
+    def top_up_ml(self) -> float:
+        return sum(self.values(Logged.TOP_UP))
+
+    @property
+    def water_ml(self) -> float:
+        """A spreadsheet's total for the day includes what was logged here, so the two are not added."""
+        return round(max(self.session_ml + self.top_up_ml, sum(self.values(Logged.DAY_TOTAL))), 6)
+
+    @property
+    def owed_ml(self) -> float:
+        """Rounded up to 0.01 ml, so that giving what is shown is enough."""
+        short_ml = self.lab.min_water_ml - self.water_ml if self.status == "restricted" else 0
+        return max(0, math.ceil(round(short_ml * 100, 4))) / 100
+
+
+class Diary:
+    """All that is known of one mouse, as of when this was made."""
+
+    def __init__(self, data: Path, name: str) -> None:
+        self.register, self.lab = Register(data), load_lab(data)
+        self.subject = self.register.subject(name)
+        self.entries = self.register.entries(self.subject.id)
+        self.history = History(self.register, self.subject.id)
+        self._test_drops = tested_rigs(self.register)
+        self._entries: dict[date, list[Entry]] = defaultdict(list)
+        self._runs: dict[date, list[Run]] = defaultdict(list)
+        for entry in (kept := standing(self.entries)):
+            self._entries[entry.day].append(entry)
+        for run in self.history.runs:
+            self._runs[run.day].append(run)
+        self._changes = [(entry.day, entry.about.split(">")[0]) for entry in kept if entry.kind == Logged.STATUS]
+        self._verdicts = {
+            entry.about: entry.kind for entry in kept if entry.kind in (Logged.WATER_CAME, Logged.SPOUT_BLOCKED)
+        }
+
+    def on(self, day: date) -> Day:
+        status = next((was for changed, was in self._changes if changed > day), self.subject.status)
+        sessions = [self._water(run) for run in self._runs.get(day, [])]
+        return Day(self.subject, self.lab, day, status, self._entries.get(day, []), sessions)
+
+    def today(self) -> Day:
+        return self.on(date.today())
+
+    def days(self) -> list[Day]:
+        """The days on which anything was recorded, in order."""
+        return [self.on(day) for day in sorted({*self._entries, *self._runs})]
+
+    def last_weighed(self, until: date | None = None) -> Day | None:
+        days = (self.on(day) for day in sorted(self._entries, reverse=True) if day <= (until or date.today()))
+        return next((day for day in days if day.weight_g is not None), None)
+
+    def _water(self, run: Run) -> SessionWater:
+        verdict = self._verdicts.get(run.name)
+        if verdict == Logged.SPOUT_BLOCKED:
+            return SessionWater(run, "the spout was blocked", False)
+        if verdict == Logged.WATER_CAME or not run.water_ml:
+            return SessionWater(run, "", False)
+        if run.stopped_licking and run.water_ml < self.lab.early_stop_ml:
+            return SessionWater(run, "the mouse stopped licking early", True)
+        if (run.day, key_of(run.rig)) not in self._test_drops:
+            return SessionWater(run, f"no test drop was confirmed on {run.rig or 'its rig'} that day", True)
+        return SessionWater(run, "", False)
+
+
+def tested_rigs(register: Register) -> set[tuple[date, str]]:
+    drops = (entry for entry in standing(register.entries("")) if entry.kind == Logged.TEST_DROP)
+    return {(entry.day, key_of(entry.about)) for entry in drops}
+
+
+def diaries(data: Path) -> list[Diary]:
+    return [Diary(data, subject.id) for subject in Register(data).subjects()]

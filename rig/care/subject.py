@@ -1,0 +1,59 @@
+"""What the register knows of a mouse."""
+
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from protocols.settings import Settings
+from protocols.spec import Protocol
+
+MIN_WEIGHT_G, MAX_WEIGHT_G = 5.0, 80.0
+
+Status = Literal["restricted", "free", "retired"]
+
+
+class Subject(Settings):
+    id: str = Field(min_length=1, max_length=60)
+    sex: Literal["female", "male", "unknown"] = "unknown"
+    birth_date: date | None = None
+    strain: str = Field("", max_length=200)
+    baseline_g: float | None = Field(
+        None, ge=MIN_WEIGHT_G, le=MAX_WEIGHT_G, description="Weight on free water, without the implant"
+    )
+    implant_g: float = Field(0.0, ge=0, le=6, description="Taken off every weighing")
+    go_tone: Literal["high", "low"] | None = Field(None, description="Left out, the register balances it")
+    status: Status = Field("restricted", description="On restricted water, on free water, or out of the study")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _sex_as_written(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(sex := given.get("sex"), str):
+            short = {"f": "female", "♀": "female", "m": "male", "♂": "male", "u": "unknown", "?": "unknown"}
+            return given | {"sex": short.get(sex.strip().lower(), sex)}
+        return given
+
+    @field_validator("id")
+    @classmethod
+    def _one_line(cls, name: str) -> str:
+        if not any(letter.isalnum() for letter in name):
+            raise ValueError("the name has no letter or digit. Give the mouse's ID.")
+        return " ".join(name.split())
+
+    @model_validator(mode="after")
+    def _born(self) -> Self:
+        if self.birth_date and self.birth_date > date.today():
+            raise ValueError(f"birth_date {self.birth_date} is in the future. Check the year.")
+        return self
+
+    def percent(self, weight_g: float) -> float | None:
+        """A weighing, less the implant, as a share of the baseline."""
+        return None if self.baseline_g is None else round(100 * (weight_g - self.implant_g) / self.baseline_g, 6)
+
+    def hearing(self, protocol: Protocol) -> Protocol:
+        """`protocol` with this mouse's pitch as go. Kinds and levels keep their roles, so go is never silence."""
+        go, nogo = protocol.sounds.go, protocol.sounds.nogo
+        if self.go_tone is None or (self.go_tone == "high") == (go.frequency_hz > nogo.frequency_hz):
+            return protocol
+        swapped = {"go": {"frequency_hz": nogo.frequency_hz}, "nogo": {"frequency_hz": go.frequency_hz}}
+        return protocol.changed(sounds=swapped)

@@ -1,0 +1,1 @@
+"""The pages and dialogs for the care of the animals."""
