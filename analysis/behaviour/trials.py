@@ -1,0 +1,97 @@
+"""The trial table that every analysis starts from, with the reason why a trial is left out."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.session import Session
+from protocols.events import GO, Phase
+
+# A trial is counted once, under the first reason that applies.
+EXCLUSIONS = {
+    "aborted": "Aborted or voided",
+    "late": "After the session's first trials",
+    "aided": "Aided: warm-up or automatic water",
+    "stim": "Stimulated",
+    "sham": "Sham-stimulated",
+    "probe": "Probe",
+    "unblocked": "In a session with one θ, beside sessions with θ blocks",
+}
+
+
+class Selection(NamedTuple):
+    first_trials: int | None = 300  # scored trials of each session; None for all
+    include_aided: bool = False
+    reaction_s: float = 0.2
+
+
+def tidy_trials(session: Session, selection: Selection) -> pd.DataFrame:
+    """`Session.trials` with the columns of `mark`, and three more.
+
+    `lick_step` is the step of the trial, from 1, in which the lick fell. `decided_wait_steps` is the run of go
+    cues one reaction time before the lick. `protocol` is the index in `session.rows.protocols`.
+    """
+    trials, steps = session.trials, session.step_array
+    numbers, lick_s = trials["trial"].to_numpy(), trials["lick_s"].to_numpy()
+    first = np.searchsorted(steps["trial"], numbers)
+    heard = np.searchsorted(steps["onset_s"], lick_s, "right") - 1
+    decided = np.searchsorted(steps["onset_s"], lick_s - selection.reaction_s, "right") - 1
+    run = np.minimum(go_run(steps["cue"])[decided], np.maximum(decided - first + 1, 0))
+    trials = trials.assign(
+        wait_steps=trials["wait_steps"].astype(float),
+        lick_step=np.where(np.isnan(lick_s), np.nan, heard - first + 1),
+        decided_wait_steps=np.where(np.isnan(lick_s), np.nan, run),
+        protocol=protocol_index(session, numbers),
+    )
+    return mark(trials, selection)
+
+
+def mark(trials: pd.DataFrame, selection: Selection) -> pd.DataFrame:
+    """Adds to one session's trials `excluded` (a key of EXCLUSIONS, or empty) and their place around a switch of θ.
+
+    `from_switch` is 1 on the first scored trial at a new θ; `to_switch` is −1 on the last before one.
+    """
+    scored = (trials["outcome"] != "aborted").to_numpy()
+    reasons = {
+        "aborted": ~scored,
+        "late": np.cumsum(scored) > (selection.first_trials or np.inf),
+        "aided": trials["aided"] & (not selection.include_aided),
+        "stim": trials["stimulation"] == "stim",
+        "sham": trials["stimulation"] == "sham",
+        "probe": trials["probe"],
+    }
+    excluded = np.select([np.asarray(each, bool) for each in reasons.values()], list(reasons), "")
+    # Leaving the warm-up (block 0) is not a switch.
+    in_blocks = scored & (trials["block"].to_numpy() > 0)
+    theta = trials["theta"].to_numpy()[in_blocks]
+    is_first = np.diff(theta, prepend=np.nan) != 0
+    starts, stretch, place = np.flatnonzero(is_first), np.cumsum(is_first) - 1, np.arange(len(theta))
+    around = np.full((len(trials), 4), np.nan)
+    around[in_blocks] = np.transpose(
+        [
+            np.where(stretch > 0, place - starts[stretch] + 1, np.nan),
+            np.append(np.nan, theta[starts])[stretch],
+            place - np.append(starts, np.nan)[stretch + 1],
+            np.append(theta[starts], np.nan)[stretch + 1],
+        ]
+    )
+    names = ("from_switch", "previous_theta", "to_switch", "next_theta")
+    return trials.assign(excluded=excluded, **dict(zip(names, around.T, strict=True)))
+
+
+def protocol_index(session: Session, trial_numbers: NDArray[Any]) -> NDArray[np.intp]:
+    return np.searchsorted([first for first, _ in session.rows.protocols], trial_numbers, "right") - 1
+
+
+def go_run(cues: NDArray[Any]) -> NDArray[np.int64]:
+    """The number of go cues in a row at each step; one element even with no steps, so that −1 is an index."""
+    place = np.arange(len(cues))
+    run = place - np.maximum.accumulate(np.where(cues == GO, -1, place))
+    return run if len(run) else np.zeros(1, np.int64)
+
+
+def open_steps(steps: NDArray[np.void], trial_numbers: NDArray[Any]) -> NDArray[np.intp]:
+    """The steps of these trials in which a lick would have counted."""
+    return np.flatnonzero((steps["phase"] <= Phase.SAFE) & np.isin(steps["trial"], trial_numbers))
