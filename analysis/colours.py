@@ -13,7 +13,7 @@ PLAYERS = {
     "oracle": "#8C949E",
 }
 OTHER_PLAYER = "#B98560"
-OUTCOMES = {"rewarded": "#00A97A", "premature": "#E0601A", "miss": "#8C949E", "aborted": "#5B626B"}
+OUTCOMES = {"rewarded": "#00A97A", "premature": "#E0601A", "miss": "#A3ABB5", "aborted": "#6C7684"}
 
 _TITLES = {"lstm": "LSTM", "naive": "Naive Bayes", "fixed": "Fixed wait"}
 

@@ -4,9 +4,9 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from PyQt6.QtCore import QObject, pyqtSignal
+from PyQt6.QtCore import QObject, QTimer, pyqtSignal
 
 from protocols.errors import UserError
 
@@ -36,6 +36,35 @@ def in_background(
             getattr(messenger, name).emit(result)
 
     threading.Thread(target=run, daemon=True).start()
+
+
+def repeatedly(
+    owner: QObject,
+    every_ms: int,
+    work: Callable[[], T],
+    done: Callable[[T], object],
+    failed: Callable[[str], object],
+    when: Callable[[], bool] = lambda: True,
+) -> None:
+    """`in_background` again and again while `owner` lives. A slow turn delays the next, so none pile up."""
+    timer = QTimer(owner)
+    timer.setSingleShot(True)
+
+    def then(receiver: Callable[[Any], object]) -> Callable[[Any], None]:
+        def receive(result: Any) -> None:
+            timer.start(every_ms)
+            receiver(result)
+
+        return receive
+
+    def turn() -> None:
+        if when():
+            in_background(owner, work, then(done), then(failed))
+        else:
+            timer.start(every_ms)
+
+    timer.timeout.connect(turn)
+    timer.start(0)
 
 
 def explain(error: BaseException) -> str:

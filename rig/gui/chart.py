@@ -8,7 +8,7 @@ from PyQt6.QtGui import QFont
 
 from rig.gui import theme
 
-_AXIS_WIDTH_PX = 52
+_AXIS_WIDTH_PX, _AXIS_HEIGHT_PX = 52, 36
 
 
 def plot(x_label: str, y_label: str) -> Any:
@@ -28,6 +28,7 @@ def plot(x_label: str, y_label: str) -> Any:
         if text:
             axis.setLabel(text, color=theme.MUTED, **{"font-size": "12px"})
     widget.getAxis("left").setWidth(_AXIS_WIDTH_PX)
+    widget.getAxis("bottom").setHeight(_AXIS_HEIGHT_PX if x_label else None)
     return widget
 
 

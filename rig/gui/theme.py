@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Literal
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QPalette
+from PyQt6.QtGui import QColor, QPalette, QWheelEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QBoxLayout,
+    QComboBox,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -43,7 +44,15 @@ QPushButton:pressed, QPushButton:checked {{ background: {LINE}; }}
 QPushButton[role=primary] {{ background: {ACCENT}; border-color: {ACCENT}; color: white; font-weight: 600; }}
 QPushButton[role=danger] {{ border-color: {BAD}; color: {BAD}; font-weight: 600; }}
 QPushButton:disabled {{ background: {CARD}; border-color: {FIELD}; color: #5F6977; }}
-QLineEdit, QAbstractSpinBox, QComboBox {{ min-height: 26px; }}
+QAbstractSpinBox, QComboBox {{ min-height: 26px; }}
+QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 6px; padding: 5px 6px; }}
+QLineEdit:focus {{ border-color: {ACCENT}; }}
+QLineEdit[role=bad] {{ border-color: {BAD}; }}
+QCheckBox::indicator:unchecked {{ background: {FIELD}; border: 1px solid {MUTED}; border-radius: 2px; }}
+QScrollBar {{ background: transparent; width: 10px; height: 10px; }}
+QScrollBar::handle {{ background: {LINE}; border-radius: 5px; min-height: 24px; min-width: 10px; }}
+QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}
+QScrollBar::add-page, QScrollBar::sub-page {{ background: none; }}
 QTableView, QListView {{ background: {CARD}; border: none; }}
 QHeaderView::section {{
     background: {CARD}; color: {MUTED}; border: none; border-bottom: 1px solid {LINE}; padding: 3px 4px;
@@ -69,6 +78,14 @@ def apply(app: QApplication) -> None:
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(FIELD if colour == FIELD else "#5F6977"))
     app.setPalette(palette)
     app.setStyleSheet(_STYLE)
+
+
+class Choice(QComboBox):
+    """A drop-down list that the wheel does not change while the page scrolls past it."""
+
+    def wheelEvent(self, event: QWheelEvent | None) -> None:
+        if event:
+            event.ignore()
 
 
 def set_role(widget: QWidget, role: str) -> None:
@@ -116,6 +133,14 @@ def column(*parts: QWidget | QLayout | None, spacing: int = 8) -> QVBoxLayout:
     return layout
 
 
+def clear(layout: QLayout) -> None:
+    """Deletes the widgets in a layout."""
+    while item := layout.takeAt(0):
+        if (widget := item.widget()) is not None:
+            widget.hide()
+            widget.deleteLater()
+
+
 def card(content: QLayout, margin: int = 14) -> QFrame:
     made = QFrame()
     made.setProperty("role", "card")
@@ -131,7 +156,7 @@ def style_table(table: QTableView) -> None:
     table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
     table.setShowGrid(False)
     across, down = table.horizontalHeader(), table.verticalHeader()
-    assert across and down
+    assert across is not None and down is not None
     across.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
     across.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
     down.hide()

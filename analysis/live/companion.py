@@ -1,0 +1,42 @@
+"""A model beside the mouse: one copy yoked to its cues, and one playing free through its θ values."""
+
+from itertools import groupby
+
+import numpy as np
+
+from analysis.live.history import Growing, History
+from analysis.measures import SCORED
+from analysis.models.catalog import make_agent
+from analysis.models.play import TRACE, FreePlayer, YokedPlayer
+from analysis.record import WEIGHTS_FILE
+from protocols.events import Outcome
+
+
+class Companion:
+    """`trace` has a row for each of the history's steps, and `trials` one for each of its trials."""
+
+    def __init__(self, agent: str, history: History, reaction_steps: int = 0) -> None:
+        self._history = history
+        protocol, weights = history.protocols[0][1], history.folder / WEIGHTS_FILE
+        yoked, free = (make_agent(agent, protocol, weights if weights.is_file() else None) for _ in range(2))
+        self._yoked = YokedPlayer(yoked)
+        # Not the session's seed: a free model's trials must be its own, not the mouse's again.
+        self._free = FreePlayer(free, history.header.seed ^ 1, reaction_steps)
+        self._protocol = protocol
+        self.trace, self.trials = Growing(TRACE), Growing(SCORED)
+
+    def catch_up(self) -> None:
+        history = self._history
+        if len(steps := history.steps.rows[len(self.trace.rows) :]):
+            self.trace.extend(self._yoked.hear(steps, history.protocols))
+        new = history.trials.rows[len(self.trials.rows) :]
+        for protocol, group in groupby(new, lambda trial: history.protocol_at(trial["trial"])):
+            if protocol is not self._protocol:
+                self._protocol = protocol
+                self._free.follow(protocol)
+            trials = np.array(list(group))
+            played = trials["outcome"] != Outcome.ABORTED
+            rows = np.zeros(len(trials), SCORED)
+            rows["wait_steps"] = np.nan
+            rows[played] = self._free.play_thetas(trials["theta"][played])
+            self.trials.extend(rows)

@@ -1,0 +1,1 @@
+"""One session on the screen, live or replayed."""
