@@ -47,7 +47,7 @@ class Criteria(Settings):
         if self.cue_use is None:
             return ""
         if shown.cue_use is None or shown.cue_use_p is None:
-            return "too few unaided trials to measure cue use"
+            return "its cue use is unknown"
         if shown.cue_use < self.cue_use:
             return f"cue use {shown.cue_use:.2f}, under {self.cue_use:.2f}"
         if shown.cue_use_p > SIGNIFICANCE:
@@ -90,6 +90,13 @@ class Curriculum(Settings):
             if stage.move_on is None and stage is not self.stages[-1]:
                 raise ValueError(f"stage '{stage.name}' has no move_on, so no mouse could leave it. Add one.")
         return self
+
+    @property
+    def memory_sessions(self) -> int:
+        """The most sessions that a criterion looks back over."""
+        return max(
+            (each.sessions for stage in self.stages for each in (stage.move_on, stage.move_back) if each), default=0
+        )
 
     def has(self, name: str) -> bool:
         return any(stage.name.casefold() == name.casefold() for stage in self.stages)

@@ -54,6 +54,18 @@ class Day:
         return self.weight_g is not None and any(self.weight_g >= each for each in self.values(Logged.OVERRIDE))
 
     @property
+    def to_do(self) -> list[str]:
+        """What a mouse on restricted water still needs, in the order of the day."""
+        needs = {
+            "set its baseline": self.subject.baseline_g is None,
+            "weigh": self.weight_g is None,
+            "run": not self.was_run and not self.underweight and self.owed_ml > 0,
+            "check the spout": self.unconfirmed_ml > 0,
+            f"give {self.owed_ml:.2f} ml": self.owed_ml > 0,
+        }
+        return [need for need, due in needs.items() if due and self.status == "restricted"]
+
+    @property
     def was_run(self) -> bool:
         return any(each.run.trials for each in self.sessions)
 
@@ -72,7 +84,7 @@ class Day:
     @property
     def water_ml(self) -> float:
         """A spreadsheet's total for the day includes what was logged here, so the two are not added."""
-        return round(max(self.session_ml + self.top_up_ml, sum(self.values(Logged.DAY_TOTAL))), 6)
+        return round(max([self.session_ml + self.top_up_ml, *self.values(Logged.DAY_TOTAL)]), 6)
 
     @property
     def owed_ml(self) -> float:

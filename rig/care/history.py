@@ -31,7 +31,7 @@ class Run:
     stopped_licking: bool
     complete: bool
     stamp: str
-    cue_use: list[float | None] | None = None  # the effect and its p, once shaping has asked for them
+    cue_use: list[float] | None = None  # the effect and its p, once shaping has asked for them
 
     @property
     def day(self) -> date:

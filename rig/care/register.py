@@ -17,6 +17,7 @@ FILE_NAME = "subjects.sqlite"
 
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS identity AS SELECT lower(hex(randomblob(4))) AS id;
 CREATE TABLE IF NOT EXISTS subjects (key TEXT PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS log (
     subject TEXT NOT NULL, day TEXT NOT NULL, kind TEXT NOT NULL, value REAL, note TEXT NOT NULL,
@@ -133,10 +134,13 @@ class Register:
         with self.transaction() as db:
             db.executemany("INSERT OR REPLACE INTO sessions VALUES (?, ?, ?)", rows)
 
-    def snapshot(self, target: Path) -> None:
-        """Writes a consistent copy, even while another process writes."""
-        with self._connected() as db, closing(sqlite3.connect(target)) as copy:
-            db.backup(copy)
+    def snapshot(self, folder: Path) -> Path:
+        """Writes a consistent copy. Its name is this register's own, so a new register never replaces an old one."""
+        with self._connected() as db:
+            target = folder / f"subjects-{db.execute('SELECT id FROM identity').fetchone()[0]}.sqlite"
+            with closing(sqlite3.connect(target)) as copy:
+                db.backup(copy)
+        return target
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

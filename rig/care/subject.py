@@ -1,16 +1,34 @@
 """What the register knows of a mouse."""
 
-from datetime import date
+import re
+from datetime import date, datetime
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from protocols.settings import Settings
+from protocols.errors import UserError
+from protocols.settings import Settings, validated
 from protocols.spec import Protocol
 
 MIN_WEIGHT_G, MAX_WEIGHT_G = 5.0, 80.0
 
 Status = Literal["restricted", "free", "retired"]
+
+
+def typed_number(text: str, unit: str) -> float:
+    """`24.3`, `24,3` or `24.3 g`."""
+    try:
+        return float(text.lower().strip().removesuffix(unit).replace(",", "."))
+    except ValueError:
+        raise UserError(f"'{text}' is not a number. Type it in {unit}, such as 1.5 or 24.3.") from None
+
+
+def typed_date(text: str) -> date:
+    """Year first, with any separator. Other orders are ambiguous."""
+    try:
+        return datetime.strptime(re.sub(r"[./ ]", "-", text.strip()), "%Y-%m-%d").date()
+    except ValueError:
+        raise UserError(f"'{text}' is not a date with the year first. Type it as 2024-02-13.") from None
 
 
 class Subject(Settings):
@@ -33,6 +51,21 @@ class Subject(Settings):
             return given | {"sex": short.get(sex.strip().lower(), sex)}
         return given
 
+    @field_validator("baseline_g", "implant_g", mode="before")
+    @classmethod
+    def _grams_as_typed(cls, given: Any) -> Any:
+        return typed_number(given, "g") if isinstance(given, str) else given
+
+    @field_validator("birth_date", mode="before")
+    @classmethod
+    def _date_as_typed(cls, given: Any) -> Any:
+        return typed_date(given) if isinstance(given, str) else given
+
+    @field_validator("go_tone", mode="before")
+    @classmethod
+    def _any_case(cls, given: Any) -> Any:
+        return given.strip().lower() if isinstance(given, str) else given
+
     @field_validator("id")
     @classmethod
     def _one_line(cls, name: str) -> str:
@@ -50,6 +83,10 @@ class Subject(Settings):
         """A weighing, less the implant, as a share of the baseline."""
         return None if self.baseline_g is None else round(100 * (weight_g - self.implant_g) / self.baseline_g, 6)
 
+    def weight_at_g(self, percent: float) -> float | None:
+        """What the scale shows at that share of the baseline."""
+        return None if self.baseline_g is None else self.baseline_g * percent / 100 + self.implant_g
+
     def hearing(self, protocol: Protocol) -> Protocol:
         """`protocol` with this mouse's pitch as go. Kinds and levels keep their roles, so go is never silence."""
         go, nogo = protocol.sounds.go, protocol.sounds.nogo
@@ -57,3 +94,7 @@ class Subject(Settings):
             return protocol
         swapped = {"go": {"frequency_hz": nogo.frequency_hz}, "nogo": {"frequency_hz": go.frequency_hz}}
         return protocol.changed(sounds=swapped)
+
+
+def subject_from(typed: dict[str, Any]) -> Subject:
+    return validated(Subject, typed, f"Mouse '{typed['id']}'")

@@ -18,14 +18,6 @@ class Underweight(UserError):
     """The stop that only a recorded override passes."""
 
 
-def typed_number(text: str, unit: str) -> float:
-    """`24.3`, `24,3` or `24.3 g`."""
-    try:
-        return float(text.lower().strip().removesuffix(unit).replace(",", "."))
-    except ValueError:
-        raise UserError(f"'{text}' is not a number. Type it in {unit}, such as 1.5 or 24.3.") from None
-
-
 def weight_queries(data: Path, name: str, weight_g: float, day: date | None = None) -> list[str]:
     """Reasons to look at the scale again, before the weight is recorded."""
     _check_weight(weight_g)
@@ -106,6 +98,8 @@ def confirm_water(data: Path, name: str, session: str, came: bool, person: str =
     runs = {run.name: run for run in diary.history.runs}
     if session not in runs:
         raise unknown("session", session, runs) if runs else UserError(f"{name} has no sessions.")
+    if came and runs[session].day == date.today() and needs_test_drop(data, runs[session].rig):
+        confirm_test_drop(data, runs[session].rig, person)  # the check was one
     kind = Logged.WATER_CAME if came else Logged.SPOUT_BLOCKED
     return _log(data, name, runs[session].day, kind, person=person, about=session)
 

@@ -1,11 +1,13 @@
 """The questions between pressing Start and a real session. On an ordinary day there is one, about the test drop."""
 
+from datetime import date
 from pathlib import Path
 
 from PyQt6.QtWidgets import QWidget
 
 from rig.care import welfare
 from rig.care.days import Diary
+from rig.care.subject import typed_number
 from rig.gui import theme
 from rig.gui.care.forms import Form
 
@@ -27,16 +29,16 @@ def weigh_in(parent: QWidget, data: Path, subject: str, typed_weight: str, rig: 
     return not welfare.needs_test_drop(data, rig) or ask_test_drop(parent, data, rig)
 
 
-def record_weight(parent: QWidget, data: Path, subject: str, typed: str) -> bool:
-    weight_g = welfare.typed_number(typed, "g")
-    if Diary(data, subject).today().weight_g == weight_g:
+def record_weight(parent: QWidget, data: Path, subject: str, typed: str, day: date | None = None) -> bool:
+    weight_g = typed_number(typed, "g")
+    if Diary(data, subject).on(day or date.today()).weight_g == weight_g:
         return True
-    queries = welfare.weight_queries(data, subject, weight_g)
+    queries = welfare.weight_queries(data, subject, weight_g, day)
     if queries and not theme.confirm(
         parent, "\n".join([*queries, "", "Check the scale and the mouse."]), "It is right"
     ):
         return False
-    welfare.weigh(data, subject, weight_g)
+    welfare.weigh(data, subject, weight_g, day)
     return True
 
 

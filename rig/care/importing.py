@@ -1,0 +1,206 @@
+"""Reads the spreadsheets that labs keep: a row for each mouse and day, or for each mouse."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.tables import DateOrder, Table, read_table
+from protocols.errors import UserError
+from protocols.settings import validated
+from rig.care.register import Entry, Logged, Register, key_of, standing
+from rig.care.subject import MAX_WEIGHT_G, MIN_WEIGHT_G, Subject
+
+MAX_ROWS = 500_000
+_MAX_WATER_ML = 15
+_IMPORTED, _REPLACED = "import", "replaced by a later import"
+
+
+def _spellings(names: str, endings: str) -> list[str]:
+    return [f"{name} {ending}" for name in names.split(", ") for ending in endings.split(",")]
+
+
+_WATER = "total water, water total, daily water, water, water intake, water given"
+_TOP_UP = "top up, supplement, supplemental water, extra water"
+_MOUSE = {"mouse": [*_spellings("mouse, subject, animal", "nickname,id,name,,number"), "nickname", "id", "name"]}
+_COLUMNS = {
+    "date": ["session date", "weighing date", "weigh date", "date time", "timestamp", "day"],
+    "weight": _spellings("weight, body weight, avg weight, mass, wt, bw", "g,,grams,in g"),
+    "water": _spellings(_WATER, "ml,"),
+    "water_ul": _spellings(_WATER, "ul"),
+    "top_up": _spellings(_TOP_UP, "ml,"),
+    "top_up_ul": _spellings(_TOP_UP, "ul"),
+    "note": ["notes", "comment", "comments", "remarks"],
+    "sex": ["subject sex", "gender"],
+    "birth_date": ["subject birth date", "date of birth", "dob", "born", "birthday"],
+    "strain": ["subject strain", "background", "genotype", "line"],
+    "baseline_g": _spellings("baseline, baseline weight, reference weight, initial weight, start weight", "g,"),
+    "implant_g": _spellings("implant, implant weight, headplate weight, headbar weight", "g,"),
+    "go_tone": [],
+}
+
+
+@dataclass
+class Imported:
+    columns: list[str]
+    mice: int = 0
+    new_mice: int = 0
+    added: Counter[str] = field(default_factory=Counter)
+    known: int = 0
+    replaced: int = 0
+    remarks: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        added = ", ".join(f"{count} × {kind}" for kind, count in sorted(self.added.items())) or "nothing"
+        lines = [
+            f"Read {', '.join(self.columns)} for {self.mice} mice, {self.new_mice} of them new.",
+            f"Logged {added}.",
+        ]
+        lines += [f"Entries that were in the log already: {self.known}."] * bool(self.known)
+        lines += [f"Entries of an earlier import that this one replaces: {self.replaced}."] * bool(self.replaced)
+        return "\n".join(lines + self.remarks)
+
+
+def import_sheet(data: Path, path: Path, order: DateOrder | None = None) -> Imported:
+    """Takes the whole file or nothing. Importing it again adds only what is new, and replaces what was corrected."""
+    table = read_table(path, _MOUSE, _COLUMNS)
+    if len(table) > MAX_ROWS:
+        raise UserError(f"{path} has over {MAX_ROWS:,} rows. Split it into smaller files.")
+    days = table.dates("date", order)
+    values = _values(table, days)
+    details = _details(table, order)
+    used = values.notna().any(axis=1) | details.notna().any(axis=1)
+    table.refuse("mouse", used & (table.text("mouse") == ""), "is missing. Name the mouse on every row.")
+    names = table.text("mouse")[used | (table.text("mouse") != "")]
+    keys = names.map(key_of)
+    _refuse_two_totals(table, keys, days, values)
+
+    rows = pd.concat([days.dt.date.rename("day"), values], axis=1).loc[keys.index]
+    entries: dict[str, dict[tuple[date, Logged], list[Any]]] = defaultdict(lambda: defaultdict(list))
+    for kind in values:
+        given = rows[kind].notna()
+        for key, day, value in zip(keys[given], rows["day"][given], rows[kind][given], strict=True):
+            entries[key][day, Logged(str(kind))].append(value)
+
+    register, result = Register(data), Imported([name for name in (*_MOUSE, *_COLUMNS) if name in table])
+    by_date = details.loc[days.loc[keys.index].sort_values(kind="stable", na_position="first").index]
+    latest = _one_value_each(table, keys, by_date)
+    without_baseline = []
+    with register.transaction():
+        for key, name in names.groupby(keys).first().items():
+            given_details: dict[Any, Any] = latest.loc[[key]].iloc[0].dropna().to_dict() | {"id": name}
+            subject = _enrol(register, validated(Subject, given_details, f"{path}, mouse '{name}'"), result)
+            _merge(register, subject.id, entries[str(key)], result)
+            without_baseline += [subject.id] * (subject.baseline_g is None)
+    if without_baseline:
+        listed = ", ".join(without_baseline[:20]) + "…" * (len(without_baseline) > 20)
+        result.remarks.append(f"These mice need a baseline weight before they can be run: {listed}.")
+    return result
+
+
+def _values(table: Table, days: "pd.Series[pd.Timestamp]") -> pd.DataFrame:
+    """A column for each kind of entry."""
+    weights_g = table.numbers("weight", "g")
+    problem = "is not the weight of a mouse in grams. Correct it, or empty the cell."
+    table.refuse("weight", (weights_g < MIN_WEIGHT_G) | (weights_g > MAX_WEIGHT_G), problem)
+    top_ups_ml = _water_ml(table, "top_up")
+    values = pd.DataFrame(
+        {
+            Logged.WEIGHT: weights_g.round(2),
+            Logged.DAY_TOTAL: _water_ml(table, "water"),
+            Logged.TOP_UP: np.where(top_ups_ml > 0, top_ups_ml, np.nan),
+        },
+        table.cells.index,
+    )
+    measured = values.notna().any(axis=1)
+    if "date" in table and not measured.any():
+        raise UserError(f"{table.path} has dates but no weights or water. Name those columns weight and water.")
+    if "date" not in table and measured.any():
+        raise UserError(f"{table.path} has weights or water but no column named date. Give the column that name.")
+    table.refuse("date", measured & days.isna(), "is missing. Fill it in or remove the row.")
+    future = days.dt.normalize() > pd.Timestamp(date.today())
+    table.refuse("date", measured & future, "is in the future. Check the year, and the order of day and month.")
+    values[Logged.NOTE] = table.text("note").where((table.text("note") != "") & days.notna() & ~future)
+    return values
+
+
+def _water_ml(table: Table, column: str) -> NDArray[np.float64]:
+    column, unit, per_ml = (column, "ml", 1) if column in table else (f"{column}_ul", "µl", 1000)
+    water_ml = table.numbers(column, unit) / per_ml
+    problem = f"is not a mouse's water for a day in {unit}. If the column is in µl, end its name in (µl)."
+    table.refuse(column, (water_ml < 0) | (water_ml > _MAX_WATER_ML), problem)
+    return water_ml.round(3)
+
+
+def _refuse_two_totals(
+    table: Table, keys: "pd.Series[str]", days: "pd.Series[pd.Timestamp]", values: pd.DataFrame
+) -> None:
+    totals = pd.DataFrame({"key": keys, "day": days.dt.normalize(), "ml": values[Logged.DAY_TOTAL]})
+    second = totals.dropna().drop_duplicates().duplicated(["key", "day"]).reindex(values.index, fill_value=False)
+    problem = "is a second total for that mouse and day. Keep one, or name the column top-up if the amounts add up."
+    table.refuse("water" if "water" in table else "water_ul", second, problem)
+
+
+def _details(table: Table, order: DateOrder | None) -> pd.DataFrame:
+    details = pd.DataFrame({name: table.text(name) for name in ("sex", "strain", "go_tone")})
+    details = details.mask(details == "")
+    details["birth_date"] = table.dates("birth_date", order).dt.date
+    for name in ("baseline_g", "implant_g"):
+        details[name] = table.numbers(name, "g").round(2)
+    return details
+
+
+def _one_value_each(table: Table, keys: "pd.Series[str]", details: pd.DataFrame) -> pd.DataFrame:
+    """Each mouse's latest details. Two sexes or birth dates mean that two mice share a name."""
+    for name, values in (("sex", details["sex"].str[:1].str.lower()), ("birth_date", details["birth_date"])):
+        other = values.notna() & (values != values.groupby(keys).transform("first"))
+        problem = "differs from this mouse's other rows. Correct it, or give the two mice different names."
+        table.refuse(name, other.reindex(table.cells.index, fill_value=False), problem)
+    return details.groupby(keys).last()
+
+
+def _enrol(register: Register, given: Subject, result: Imported) -> Subject:
+    """A file fills in what the register lacks, and changes nothing that it has."""
+    result.mice += 1
+    known = register.find(given.id)
+    if known is None:
+        result.new_mice += 1
+        return register.add(given)
+    blanks = {}
+    for name, (mine, theirs) in known.differences(given).items():
+        if name != "id" and name in given.model_fields_set:
+            if mine == Subject.model_fields[name].default:
+                blanks[name] = theirs
+            else:
+                result.remarks.append(f"{known.id} keeps its {name} of {mine}; the file has {theirs}.")
+    return register.edit(known.id, **blanks) if blanks else known
+
+
+def _merge(register: Register, mouse: str, wanted: dict[tuple[date, Logged], list[Any]], result: Imported) -> None:
+    logged, new = register.entries(mouse), []
+    # What someone struck out by hand must not come back with the next import.
+    replaced = {entry.about for entry in logged if entry.kind == Logged.STRUCK and entry.note == _REPLACED}
+    stands = {entry.number for entry in standing(logged)}
+    present = defaultdict(list)
+    for entry in logged:
+        if str(entry.number) not in replaced:
+            present[entry.day, entry.kind].append(entry)
+    for (day, kind), values in wanted.items():
+        lacking = list(values if kind == Logged.TOP_UP else dict.fromkeys(values))
+        for entry in present[day, kind]:
+            if (value := entry.note if kind == Logged.NOTE else entry.value) in lacking:
+                lacking.remove(value)
+                result.known += 1
+            elif entry.about == _IMPORTED and entry.number in stands:
+                new.append(Entry(mouse, day, Logged.STRUCK, note=_REPLACED, about=str(entry.number)))
+                result.replaced += 1
+        for value in lacking:
+            number, note = (None, value) if kind == Logged.NOTE else (value, "")
+            new.append(Entry(mouse, day, kind, number, note, about=_IMPORTED))
+            result.added[kind] += 1
+    register.log(new)

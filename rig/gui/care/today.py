@@ -1,0 +1,101 @@
+"""The Today page: who has not yet been weighed, run or watered."""
+
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from PyQt6.QtCore import QTimer, pyqtSignal
+
+from protocols.errors import UserError
+from rig.care import wording
+from rig.care.days import Day, diaries
+from rig.care.shaping import propose
+from rig.gui import theme
+from rig.gui.care import subject_form, water
+from rig.gui.care.page import CarePage, TextTable
+
+_REFRESH_MS = 30_000
+
+
+class _Mouse(NamedTuple):
+    day: Day
+    stage: str
+    remarks: list[str]
+
+
+class TodayPage(CarePage):
+    run_requested = pyqtSignal(str)
+
+    def __init__(self, data: Path) -> None:
+        super().__init__(data)
+        self._mice: dict[str, _Mouse] = {}
+        self.summary = theme.label("Reading the register…", "title")
+        self.remarks = theme.label(wrap=True)
+        self.remarks.setMinimumHeight(40)
+        self.copies = theme.label(role="muted", wrap=True)
+        widths_px = {"Mouse": 130} | dict.fromkeys(wording.DAY_HEADINGS, 112) | {"Next session": 230}
+        self.table = TextTable(widths_px, "To do")
+        self.table.picked.connect(self._show_selected)
+        run = self.mouse_button("Run this mouse", lambda _, __, name: self.run_requested.emit(name))
+        theme.set_role(run, "primary")
+        self.table.doubleClicked.connect(run.click)
+        buttons = theme.row(
+            run,
+            self.mouse_button("Weigh…", water.weigh),
+            self.mouse_button("Top-up…", water.give_top_up),
+            self.mouse_button("Check the spout…", water.check_spout),
+            None,
+            theme.button("Add a mouse…", lambda: self.act(lambda: subject_form.add_mouse(self, data))),
+            theme.button("Lab settings…", lambda: self.act(lambda: subject_form.edit_lab(self, data))),
+        )
+        card = theme.card(theme.column(self.table, self.remarks))
+        layout = theme.column(theme.row(self.summary, None), card, buttons, self.message, self.copies)
+        layout.setStretchFactor(card, 1)
+        layout.setContentsMargins(12, 12, 12, 12)
+        self.setLayout(layout)
+        timer = QTimer(self)
+        timer.timeout.connect(lambda: self.refresh() if self.isVisible() else None)
+        timer.start(_REFRESH_MS)
+
+    def load(self) -> dict[str, _Mouse]:
+        mice = {}
+        for diary in diaries(self.data):
+            if diary.subject.status == "retired":
+                continue
+            day, name = diary.today(), diary.subject.id
+            try:
+                proposal = propose(self.data, name)
+                stage, reason = proposal.title, f"{proposal.title}. {proposal.reason}"
+            except UserError as error:  # a mistake in the curriculum must not hide who is owed water
+                stage, reason = "?", str(error)
+            remarks = [reason, *(f"{wording.doubt(each)}." for each in day.sessions if each.doubt)]
+            unreadable = (folder.name for folder in diary.history.unreadable if folder.name.startswith(str(day.day)))
+            mice[name] = _Mouse(day, stage, remarks + [f"Session {each} cannot be read." for each in unreadable])
+        return mice
+
+    def show_loaded(self, loaded: dict[str, _Mouse]) -> None:
+        self._mice = loaded
+        days = [mouse.day for mouse in loaded.values()]
+        self.summary.setText(f"{date.today():%A %d %B}: {wording.colony(days)}")
+        self.table.fill(
+            [
+                ((name, *wording.figures(day), stage, wording.to_do(day)), _colour(day))
+                for name, (day, stage, _) in loaded.items()
+            ]
+        )
+        self._show_selected()
+
+    def _show_selected(self) -> None:
+        self.enable_buttons()
+        if mouse := self._mice.get(self.table.selected or ""):
+            theme.say(self.remarks, f"{self.table.selected}: {' '.join(mouse.remarks)}")
+        elif self._mice:
+            theme.say(self.remarks, "Select a mouse to see why its next session is proposed.", "muted")
+        else:
+            theme.say(
+                self.remarks, "Add a mouse, or import a spreadsheet on the Mice page, and it appears here.", "muted"
+            )
+
+
+def _colour(day: Day) -> str:
+    return theme.BAD if day.underweight or day.unconfirmed_ml else theme.WARNING if day.to_do else theme.GOOD
