@@ -5,7 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from protocols.errors import UserError, unknown
 from protocols.settings import Settings, load_named, names_in
@@ -48,10 +48,10 @@ class Criteria(Settings):
             return ""
         if shown.cue_use is None or shown.cue_use_p is None:
             return "its cue use is unknown"
+        if shown.cue_use_p > SIGNIFICANCE:
+            return f"a deaf mouse could have timed its licks as well (p = {shown.cue_use_p:.2f})"
         if shown.cue_use < self.cue_use:
             return f"cue use {shown.cue_use:.2f}, under {self.cue_use:.2f}"
-        if shown.cue_use_p > SIGNIFICANCE:
-            return f"cue use {shown.cue_use:.2f}, which a cue-blind mouse can reach (p = {shown.cue_use_p:.2f})"
         return ""
 
     def __str__(self) -> str:
@@ -68,6 +68,17 @@ class Stage(Settings):
     changes: dict[str, Any] = Field({}, description="How the stage differs from the curriculum's protocol")
     move_on: Criteria | None = Field(None, description="Met in that many sessions in a row")
     move_back: Criteria | None = Field(None, description="Missed in that many sessions in a row")
+
+    @field_validator("changes")
+    @classmethod
+    def _own_spelling(cls, table: dict[str, Any]) -> dict[str, Any]:
+        """So that `Timeout-S` replaces the protocol's `timeout_s`."""
+        return {
+            "_".join(key.lower().replace("-", " ").split()): cls._own_spelling(value)
+            if isinstance(value, dict)
+            else value
+            for key, value in table.items()
+        }
 
 
 class Advice(NamedTuple):

@@ -1,0 +1,181 @@
+import shutil
+
+import pytest
+
+from analysis import record
+from protocols.errors import UserError
+from protocols.events import Event, Kind
+from rig.care import welfare, wording
+from rig.care.days import Diary
+from rig.care.lab import Lab, save_lab
+from rig.care.register import Register
+from rig.care.vet_log import write_vet_log
+from tests.rig.care.colony import add_mouse, ago, store_session
+
+
+@pytest.fixture(autouse=True)
+def mouse(data):
+    """Its limit is 80% of 25 g, plus the implant: 21 g."""
+    return add_mouse(data, implant_g=1)
+
+
+def today(data):
+    return Diary(data, "M1").today()
+
+
+def test_a_mouse_runs_at_the_limit_and_not_below_it(data):
+    welfare.weigh(data, "m1", 21)
+    assert welfare.fit_to_run(data, "M1").percent == 80
+    welfare.weigh(data, "M1", 20.99)
+    with pytest.raises(welfare.Underweight, match=r"79\.9%"):
+        welfare.fit_to_run(data, "M1")
+
+
+def test_the_limit_is_the_labs(data):
+    save_lab(data, Lab(weight_limit_percent=85))
+    assert welfare.weigh(data, "M1", 22).underweight
+
+
+def test_a_mouse_needs_a_baseline_and_a_weight_of_today(data):
+    welfare.weigh(data, "M1", 24, ago(1))
+    with pytest.raises(UserError, match="not been weighed today"):
+        welfare.fit_to_run(data, "M1")
+    add_mouse(data, "M2", baseline_g=None)
+    welfare.weigh(data, "M2", 24)
+    with pytest.raises(UserError, match="no baseline"):
+        welfare.fit_to_run(data, "M2")
+
+
+def test_only_a_signed_override_passes_the_stop_and_only_at_that_weight(data):
+    welfare.weigh(data, "M1", 20.5)
+    welfare.weigh(data, "M1", 22)
+    for person, reason in ((" ", "vet agreed"), ("AB", "")):
+        with pytest.raises(UserError, match="override needs"):
+            welfare.override(data, "M1", person, reason)
+    with pytest.raises(welfare.Underweight):
+        welfare.fit_to_run(data, "M1")
+    welfare.override(data, "M1", "AB", "vet agreed")
+    assert welfare.fit_to_run(data, "M1").underweight
+    welfare.weigh(data, "M1", 20.1)
+    with pytest.raises(welfare.Underweight):
+        welfare.fit_to_run(data, "M1")
+
+
+def test_a_mistyped_weight_is_struck_out_and_stays_in_the_log(data):
+    welfare.weigh(data, "M1", 14)
+    welfare.weigh(data, "M1", 24)
+    welfare.strike_out(data, "M1", today(data).entries[0].number, "typo")
+    assert welfare.fit_to_run(data, "M1").weight_g == 24
+    assert "Weighed 14.0 g, struck out: typo" in next(wording.log_rows(Diary(data, "M1"))).remarks
+
+
+def test_implausible_weights_are_queried_and_impossible_ones_refused(data):
+    assert "164% of M1's baseline" in welfare.weight_queries(data, "M1", 42)[0]
+    welfare.weigh(data, "M1", 24, ago(1))
+    assert welfare.weight_queries(data, "M1", 23) == []
+    assert "12% less" in welfare.weight_queries(data, "M1", 21.1)[0]
+    for weight_g in (240, 0.024, float("nan")):
+        with pytest.raises(UserError, match="not the weight of a mouse"):
+            welfare.weigh(data, "M1", weight_g)
+
+
+def test_a_second_run_is_queried_but_not_after_a_test_drop_or_a_dry_run(data):
+    store_session(data, day=ago(1))
+    store_session(data, rewards=0, manual_ul=3)
+    store_session(data, simulated=True)
+    assert welfare.run_queries(data, "M1") == []
+    store_session(data)
+    assert "already run today" in welfare.run_queries(data, "M1")[0]
+
+
+def test_a_days_water_is_rewards_manual_drops_and_top_ups_with_crashes_and_without_dry_runs(data):
+    welfare.confirm_test_drop(data, "box 1")
+    store_session(data, rewards=100, manual_ul=21)
+    store_session(data, rewards=50, end=None)
+    store_session(data, simulated=True)
+    shutil.copytree(store_session(data, simulated=True), data / "sessions" / "M1" / "misplaced")
+    store_session(data, day=ago(1))
+    day = welfare.top_up(data, "M1", 0.2)
+    assert (day.water_ml, day.owed_ml) == (0.671, 0.33)
+    assert welfare.top_up(data, "M1", day.owed_ml).owed_ml == 0
+
+
+def test_water_follows_a_session_that_is_still_being_written(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    folder = store_session(data, rewards=100, end=None)
+    with record.Writer(folder) as writer:
+        for expected_ml in (0.31, 0.32):
+            writer.append(record.Rows(events=[Event(500, Kind.VALVE, "auto", 101, 10.0)]))
+            assert today(data).water_ml == expected_ml
+
+
+def test_water_needs_that_days_test_drop_on_that_rig(data):
+    store_session(data, rig="Box 2")
+    store_session(data, rig="Box 2", day=ago(1))
+    welfare.confirm_test_drop(data, "Box 1")
+    assert (today(data).water_ml, today(data).unconfirmed_ml, today(data).owed_ml) == (0, 0.6, 1)
+    welfare.confirm_test_drop(data, "Box 2")
+    assert today(data).water_ml == 0.6
+    assert Diary(data, "M1").on(ago(1)).water_ml == 0
+
+
+@pytest.mark.parametrize(("came", "water_ml"), [(True, 0.18), (False, 0)])
+@pytest.mark.parametrize("end", ["satiation", "stopped", None])
+def test_after_an_early_stop_in_licking_water_counts_only_once_confirmed(data, end, came, water_ml):
+    welfare.confirm_test_drop(data, "Box 1")
+    folder = store_session(data, rewards=60, misses=15, end=end)
+    assert today(data).water_ml == 0
+    assert "check the spout" in today(data).to_do
+    day = welfare.confirm_water(data, "M1", folder.name, came)
+    assert (day.water_ml, day.unconfirmed_ml) == (water_ml, 0)
+
+
+def test_a_mouse_that_stops_after_its_fill_is_sated(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    store_session(data, rewards=300, misses=15, end="satiation")
+    assert today(data).water_ml == 0.9
+
+
+def test_a_session_that_was_read_once_counts_after_it_is_archived_or_damaged(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    archived, damaged = store_session(data, rewards=100), store_session(data, rewards=100)
+    assert today(data).water_ml == 0.6
+    shutil.rmtree(archived)
+    (damaged / record.FILE_NAME).write_bytes(b"not a database" * 100)
+    assert today(data).water_ml == 0.6
+
+
+def test_two_mice_whose_names_share_a_folder_keep_their_own_water(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    for name, rewards in (("a/1", 100), ("a.1", 10)):
+        add_mouse(data, name)
+        store_session(data, name, rewards)
+    assert [Diary(data, name).today().water_ml for name in ("a/1", "a.1")] == [0.3, 0.03]
+
+
+def test_free_water_owes_nothing_from_the_day_that_it_starts(data):
+    Register(data).edit("M1", status="free")
+    assert (today(data).owed_ml, today(data).to_do) == (0, [])
+    assert Diary(data, "M1").on(ago(1)).owed_ml == 1
+    assert "free water" in welfare.run_queries(data, "M1")[0]
+
+
+def test_the_vets_log_shows_every_exception_with_users_text_as_text(data, tmp_path):
+    welfare.weigh(data, "M1", 23, ago(5))
+    welfare.top_up(data, "M1", 0.6, ago(5))
+    welfare.weigh(data, "M1", 20)
+    welfare.override(data, "M1", "AB", "<script>x</script>")
+    Register(data).edit("M1", baseline_g=24.9)
+    store_session(data, rewards=60, misses=15)
+    write_vet_log([Diary(data, "M1")], tmp_path / "log.html")
+    page = (tmp_path / "log.html").read_text(encoding="utf-8")
+    for expected in (
+        "0.40 ml short",
+        f"{ago(4)} to {ago(1)}",
+        "Below the limit of 80%",
+        "overridden at 20.0 g: &lt;script&gt;x&lt;/script&gt; (AB)",
+        "baseline_g changed from 25.0 to 24.9",
+        "0.18 ml from 00:01 is not counted",
+        "<img",
+    ):
+        assert expected in page
