@@ -156,28 +156,51 @@ def _weigh(state: Filter, heard: Heard) -> float:
 
 
 @kernel
-def _step(state: Filter, heard: Heard, out: Readouts) -> None:
+def filter_step(state: Filter, heard: Heard) -> float:
+    """Takes in one step and returns P(safe)."""
     if heard.follows == Follows.NOTHING:
         _move_on(state)
     else:
         _end_trial(state, heard.follows)
-    out[P_SAFE] = _weigh(state, heard)
-    work, policy = state.work, state.policy
+    return _weigh(state, heard)
+
+
+@kernel
+def decide(
+    beliefs: NDArray[np.float64], row: int, grid: NDArray[np.float64], policy: NDArray[np.float64], out: Readouts
+) -> None:
+    """Sets the threshold from the belief about θ in `beliefs[row]`, and licks if `out[P_SAFE]` reaches it."""
     best, best_rate = 0, -1.0
     for wait in range(policy.shape[1]):
         rate = 0.0
         for column in range(policy.shape[2]):
-            rate += work[_MARGINAL, column] * policy[_RATE, wait, column]
+            rate += beliefs[row, column] * policy[_RATE, wait, column]
         if rate > best_rate:
             best, best_rate = wait, rate
     theta = threshold = 0.0
     for column in range(policy.shape[2]):
-        theta += work[_MARGINAL, column] * state.grid[column]
-        threshold += work[_MARGINAL, column] * policy[_THRESHOLD, best, column]
+        theta += beliefs[row, column] * grid[column]
+        threshold += beliefs[row, column] * policy[_THRESHOLD, best, column]
     out[THETA], out[THRESHOLD], out[P_LICK] = theta, threshold, out[P_SAFE] >= threshold
 
 
+@kernel
+def _step(state: Filter, heard: Heard, out: Readouts) -> None:
+    out[P_SAFE] = filter_step(state, heard)
+    decide(state.work, _MARGINAL, state.grid, state.policy, out)
+
+
 KERNELS[Filter] = _step
+
+
+def policy_table(protocol: Protocol, grid: NDArray[np.float64], halfway: bool) -> NDArray[np.float64]:
+    """The reward rate and the threshold for each (τ, θ), up to the longest τ*."""
+    curves = theory.curves(protocol, grid)
+    longest = curves.reward_rate.argmax(axis=1).max() + 1
+    threshold = curves.p_reward
+    if halfway:
+        threshold = threshold - np.diff(threshold, prepend=0) / 2
+    return np.ascontiguousarray([curves.reward_rate.T[:longest], threshold.T[:longest]])
 
 
 class JointBayes(CompiledAgent):
@@ -195,7 +218,7 @@ class JointBayes(CompiledAgent):
         grid: ArrayLike = THETA_GRID,
         halfway: bool = True,
     ) -> None:
-        self._settings = (theta_jump, nogo_in_safe)
+        self._settings = (float(theta_jump), float(nogo_in_safe))
         self._grid, self._halfway = np.array(grid, float), halfway
         self._build(protocol, np.full(len(self._grid), 1 / len(self._grid)))
 
@@ -222,7 +245,7 @@ class JointBayes(CompiledAgent):
             work,
             self._grid,
             leaves,
-            self._policy(),
+            policy_table(protocol, self._grid, self._halfway),
             first_unsafe,
             first_safe,
             trial.iti_min_steps,
@@ -232,14 +255,6 @@ class JointBayes(CompiledAgent):
             trial.forced_nogo,
             *self._settings,
         )
-
-    def _policy(self) -> NDArray[np.float64]:
-        curves = theory.curves(self.protocol, self._grid)
-        longest = curves.reward_rate.argmax(axis=1).max() + 1
-        threshold = curves.p_reward
-        if self._halfway:
-            threshold = threshold - np.diff(threshold, prepend=0) / 2
-        return np.ascontiguousarray([curves.reward_rate.T[:longest], threshold.T[:longest]])
 
 
 def safe_surprise(p_safe: ArrayLike) -> NDArray[np.float64]:

@@ -1,18 +1,58 @@
-"""Agents by the names that users give them."""
+"""Agents by the names that users give them, and a lab's own by its file."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from analysis.models.agent import Agent
 from analysis.models.bayes import JointBayes
+from analysis.models.naive import NaiveBayes
+from analysis.models.network import Network
+from analysis.models.observer import DiffusionObserver
+from analysis.models.own import OwnAgent
 from analysis.models.waiting import FixedWait, Oracle
-from protocols.errors import unknown
+from analysis.models.weights import GATES, load_weights, shipped_weights
+from analysis.record import WEIGHTS_FILE
+from protocols.errors import UserError, unknown
 from protocols.spec import Protocol
 
-AGENTS: dict[str, Callable[[Protocol], Agent]] = {"bayes": JointBayes, "oracle": Oracle, "fixed": FixedWait}
+
+def _network(cell: str, protocol: Protocol, path: Path | str | None = None) -> Agent:
+    weights = load_weights(path or shipped_weights(protocol, cell))
+    if weights.cell != cell:
+        raise UserError(f"{path} holds an {weights.cell.upper()}, not an {cell.upper()}. Use the agent {weights.cell}.")
+    return Network(protocol, weights.arrays)
 
 
-def make_agent(name: str, protocol: Protocol, weights: Path | None = None) -> Agent:
-    if name not in AGENTS:
-        raise unknown("agent", name, AGENTS)
-    return AGENTS[name](protocol)
+AGENTS: dict[str, Callable[[Protocol], Agent]] = {
+    "bayes": JointBayes,
+    "naive": NaiveBayes,
+    "lstm": partial(_network, "lstm"),
+    "rnn": partial(_network, "rnn"),
+    "diffusion": DiffusionObserver,
+    "oracle": Oracle,
+    "fixed": FixedWait,
+}
+
+
+def is_agent(name: str) -> bool:
+    """Whether `name` is one of AGENTS or names a Python file."""
+    return name.lower() in AGENTS or name.lower().endswith(".py")
+
+
+def make_agent(name: str | Path, protocol: Protocol, weights: Path | str | None = None) -> Agent:
+    """`name` is one of AGENTS or a Python file. A network takes `weights`, or else the nearest shipped ones."""
+    kind = str(name).lower()
+    if not is_agent(kind):
+        raise unknown("agent", str(name), AGENTS)
+    if kind in GATES:
+        return _network(kind, protocol, weights)
+    if weights is not None:
+        raise UserError(f"The agent {name} has no weights. Leave them out, or choose lstm or rnn.")
+    return AGENTS[kind](protocol) if kind in AGENTS else OwnAgent(Path(name), protocol)
+
+
+def session_agent(name: str, folder: Path, protocol: Protocol) -> Agent:
+    """As `make_agent`, but the LSTM is the one stored with the session, if there is one."""
+    stored = folder / WEIGHTS_FILE
+    return make_agent(name, protocol, stored if name.lower() == "lstm" and stored.exists() else None)

@@ -15,6 +15,18 @@ from protocols.rules import DRAW_CUE, advance, lick, new_task, rules_of, trial_i
 from protocols.spec import Protocol
 
 TRACE = np.dtype([(name, "f8") for name in READOUTS])
+# A step of free play, which a YokedPlayer can hear. `age` counts the steps of its phase from 1.
+PLAYED = np.dtype(
+    [("theta", "f8"), ("cue", "i8"), ("follows", "i8"), ("trial", "i4"), ("block", "i4"), ("age", "i4")]
+    + [(name, "i1") for name in ("phase", "kept", "probe")],
+    align=True,
+)
+
+
+def rules_for_agents(protocol: Protocol) -> Record:
+    rules = rules_of(protocol)
+    rules["warmup"] = 0  # aids are for animals
+    return rules
 
 
 class FreePlayer:
@@ -23,7 +35,7 @@ class FreePlayer:
     def __init__(self, agent: Agent, seed: int, reaction_steps: int = 0) -> None:
         self.agent = agent
         self._reaction_steps = reaction_steps
-        self._rules = self._rules_for(agent.protocol)
+        self._rules = rules_for_agents(agent.protocol)
         self._task = new_task(self._rules, seed)
 
     def play(self, trials: int) -> NDArray[np.void]:
@@ -32,29 +44,25 @@ class FreePlayer:
 
     def play_thetas(self, thetas: ArrayLike) -> NDArray[np.void]:
         """One trial at each θ, such as those that a mouse had."""
-        thetas = np.array(thetas, float)
-        trials = np.zeros(len(thetas), SCORED)
-        run(
-            _play,
-            self.agent,
-            self._task,
-            self._rules,
-            thetas,
-            self._reaction_steps,
-            self.agent.sees_theta,
-            trials,
-        )
-        return trials
+        return self._play(np.array(thetas, float))[0]
+
+    def record(self, thetas: ArrayLike) -> tuple[NDArray[np.void], NDArray[np.void]]:
+        """As `play_thetas` (NaN leaves θ to the blocks), and also the steps, as rows of PLAYED."""
+        thetas, start = np.array(thetas, float), self._task.copy()
+        trials, lick_steps = self._play(thetas)
+        steps = np.zeros(self._task["step"] - start["step"], PLAYED)
+        _replay(start, self._rules, thetas, lick_steps, steps)
+        return trials, steps
 
     def follow(self, protocol: Protocol) -> None:
-        self._rules = self._rules_for(protocol)
+        self._rules = rules_for_agents(protocol)
         self.agent.follow(protocol)
 
-    @staticmethod
-    def _rules_for(protocol: Protocol) -> Record:
-        rules = rules_of(protocol)
-        rules["warmup"] = 0  # aids are for animals
-        return rules
+    def _play(self, thetas: NDArray[np.float64]) -> tuple[NDArray[np.void], NDArray[np.int64]]:
+        trials, lick_steps = np.zeros(len(thetas), SCORED), np.full(len(thetas), -1)
+        agent = self.agent
+        run(_play, agent, self._task, self._rules, thetas, self._reaction_steps, agent.sees_theta, trials, lick_steps)
+        return trials, lick_steps
 
 
 class YokedPlayer:
@@ -89,8 +97,9 @@ def _play(
     reaction_steps: int,
     sees_theta: bool,
     trials: NDArray[np.void],
+    lick_steps: NDArray[np.int64],
 ) -> None:
-    out = np.empty(len(READOUTS))
+    out = np.full(len(READOUTS), np.nan)
     lick_at = -1
     for index in range(len(trials)):
         row, number = trials[index], task["trial"] + 1
@@ -103,10 +112,31 @@ def _play(
                 lick_at = task["step"] + reaction_steps
             # A lick between trials is not passed on, so a lick-free time cannot hold an agent up for ever.
             if lick_at == task["step"] and task["outcome"] == Outcome.OPEN:
-                row["wait_steps"] = task["run"]
+                row["wait_steps"], lick_steps[index] = task["run"], lick_at
                 lick(task, rules)
             row["steps"] += task["trial"] == number
         row["theta"], row["outcome"], row["block"] = task["theta"], task["outcome"], task["block"]
+
+
+@kernel
+def _replay(
+    task: Record, rules: Record, thetas: NDArray[np.float64], lick_steps: NDArray[np.int64], steps: NDArray[np.void]
+) -> None:
+    first_trial = task["trial"] + 1
+    for index in range(len(steps)):
+        if trial_is_over(task):
+            task["set_theta"] = thetas[task["trial"] + 1 - first_trial]
+        advance(task, rules, DRAW_CUE)
+        row = steps[index]
+        row["trial"], row["block"], row["theta"], row["probe"] = (
+            task["trial"],
+            task["block"],
+            task["theta"],
+            task["probe"],
+        )
+        row["phase"], row["age"], row["cue"], row["follows"] = task["phase"], task["age"], task["cue"], task["follows"]
+        if task["trial"] >= first_trial and lick_steps[task["trial"] - first_trial] == task["step"]:
+            lick(task, rules)
 
 
 @kernel

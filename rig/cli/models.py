@@ -1,5 +1,104 @@
 """Commands that run models without hardware."""
 
+import json
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+from protocols.errors import UserError
+from rig.cli.options import JsonOption, ProtocolOption, SeedOption
+
 app = typer.Typer()
+_MAX_TRIALS = 10_000_000
+
+
+@app.command()
+def theory(
+    theta: Annotated[float, typer.Option(help="The chance of a go cue outside safe, from 0 to 0.99.")],
+    protocol: ProtocolOption = "mouse",
+    as_json: JsonOption = False,
+) -> None:
+    """Prints the reward rate of each wait at a known θ, and the best wait."""
+    from analysis.models.theory import best_wait_steps, curves
+    from protocols.spec import load_protocol
+
+    if not 0 <= theta <= 0.99:
+        raise UserError(f"--theta {theta} is not possible. Give a value from 0 to 0.99.")
+    task = load_protocol(protocol)
+    found, best = curves(task, theta), int(best_wait_steps(task, theta))
+    rows = [dict(zip(found._fields, row, strict=True)) for row in zip(*(each.tolist() for each in found), strict=True)]
+    if as_json:
+        print(json.dumps({"best_wait_steps": best, "curve": rows}))
+    else:
+        _print_table(rows[: max(2 * best, 10)])
+        print(f"The best wait at θ = {theta:g} is {best} steps ({best * task.step_s:g} s).")
+
+
+@app.command()
+def simulate(
+    agent: Annotated[
+        str, typer.Option(metavar="NAME|FILE", help="bayes, naive, lstm, rnn, diffusion, oracle, fixed or a .py file.")
+    ],
+    trials: Annotated[int, typer.Option(min=1, max=_MAX_TRIALS, help="Trials to play.")] = 10_000,
+    protocol: ProtocolOption = "mouse",
+    weights: Annotated[Path | None, typer.Option(metavar="FILE", help="A network from `cuerig train`.")] = None,
+    seed: SeedOption = 0,
+    reaction_steps: Annotated[int, typer.Option(min=0, max=100, help="From a decision to its lick.")] = 0,
+    as_json: JsonOption = False,
+) -> None:
+    """Lets an agent play on its own, and prints its reward rate and waits."""
+    from analysis.measures import by_theta, reward_rate
+    from analysis.models.catalog import make_agent
+    from analysis.models.play import FreePlayer
+    from analysis.models.weights import GATES, shipped_weights, training_note
+    from protocols.spec import load_protocol
+
+    task = load_protocol(protocol)
+    player = FreePlayer(make_agent(agent, task, weights), seed, reaction_steps)
+    if agent.lower() in GATES and (note := training_note(weights or shipped_weights(task, agent.lower()), task)):
+        _progress(note)
+    summaries = by_theta(player.play(trials))
+    rows = [{key: None if math.isnan(value) else value for key, value in each._asdict().items()} for each in summaries]
+    if as_json:
+        print(json.dumps({"reward_rate": reward_rate(summaries), "by_theta": rows}))
+    else:
+        _print_table(rows)
+        print(f"Reward rate: {reward_rate(summaries):.5f} a step, as the mean over θ.")
+
+
+@app.command()
+def train(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The new weights file, such as lstm.npz.")],
+    protocol: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="[default: mouse; paper-train for the paper's recipe]")
+    ] = None,
+    recipe: Annotated[str, typer.Option(metavar="fast|paper", help="Ours, or the paper's.")] = "fast",
+    cell: Annotated[str, typer.Option(metavar="lstm|rnn", help="The kind of network.")] = "lstm",
+    seed: SeedOption = 0,
+    seeds: Annotated[int, typer.Option(min=1, max=100, help="Trains this many seeds in parallel, from --seed up.")] = 1,
+    updates: Annotated[int | None, typer.Option(min=1, max=10**7, help="Replaces the recipe's length.")] = None,
+) -> None:
+    """Trains a network. If it is cut short, the same command goes on from its checkpoint."""
+    from analysis.models.training.train import make_job, train_all
+    from protocols.spec import load_protocol
+
+    task = load_protocol(protocol) if protocol else None
+    paths = [out] if seeds == 1 else [out.with_stem(f"{out.stem}-seed{seed + each}") for each in range(seeds)]
+    jobs = [make_job(path, task, recipe, cell, seed + each, updates) for each, path in enumerate(paths)]
+    train_all(jobs, _progress)
+    print(*paths, sep="\n")
+
+
+def _progress(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def _print_table(rows: Sequence[Mapping[str, Any]]) -> None:
+    print(*rows[0], sep="  ")
+    for row in rows:
+        cells = {key: f"{value:.4g}" if isinstance(value, float) else str(value or "") for key, value in row.items()}
+        print(*(text.rjust(len(key)) for key, text in cells.items()), sep="  ")

@@ -1,0 +1,51 @@
+"""Linear decoders of the true state and θ from the actor's gates and memory streams (A.3.3)."""
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.models.cells import Floats
+from analysis.models.network import Network
+from analysis.models.play import FreePlayer
+from analysis.models.waiting import FixedWait
+from protocols.events import Phase
+from protocols.spec import Protocol
+
+_FITTED_STEPS = 40_000
+_BLOCKS = 120
+
+
+def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]:
+    """Logistic regression on safe and linear regression on θ, with scikit-learn's defaults, as read-outs."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LinearRegression, LogisticRegression
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # the paper tunes nothing, the iteration limit included
+        safe = LogisticRegression().fit(activity, steps["phase"] == Phase.SAFE)
+    # Saturated gates are nearly collinear, which float32 cannot solve.
+    theta = LinearRegression().fit(activity.astype(float), steps["theta"])
+    return {
+        "decode_safe": np.append(safe.coef_, safe.intercept_).astype(np.float32),
+        "decode_theta": np.append(theta.coef_, theta.intercept_).astype(np.float32),
+    }
+
+
+def decoders_for(protocol: Protocol, arrays: Mapping[str, Floats], seed: int) -> dict[str, Floats]:
+    """Decoders to store with a network: fitted on its own play, and yoked to a player that is slower than it.
+
+    They see short blocks of θ from 0 to 0.9, so that they do not just sort the protocol's few values.
+    """
+    random = np.random.default_rng(seed)
+    slow = FixedWait(protocol, max(1, protocol.trial.window_steps // 3))
+    activities, heard = [], []
+    for agent, blocks in ((Network(protocol, arrays), _BLOCKS), (slow, _BLOCKS // 4)):
+        player, listener = FreePlayer(agent, seed + blocks), Network(protocol, arrays)
+        for theta in random.uniform(0, 0.9, blocks):
+            steps = player.record(np.full(40, theta))[1]
+            kept = random.permutation(len(steps))[: _FITTED_STEPS // _BLOCKS]
+            activities.append(listener.activity(steps)[kept])
+            heard.append(steps[kept])
+    return fit_decoders(np.concatenate(activities), np.concatenate(heard))

@@ -1,0 +1,1 @@
+"""Trains the recurrent actor-critic. Only `learner` imports torch."""
