@@ -126,6 +126,7 @@ class Writer(_Database):
         self._db = sqlite3.connect(folder / FILE_NAME, check_same_thread=False)
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA wal_autocheckpoint = 20000")  # an append must not wait for one
 
     def initialise(self, header: Header, protocol: Protocol) -> None:
         self._db.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION};")

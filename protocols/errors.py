@@ -1,4 +1,4 @@
-"""The one error that is the user's to mend."""
+"""The errors that are the user's to mend."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,14 @@ from collections.abc import Iterable
 
 class UserError(Exception):
     """A mistake in what the user gave. The message names the cause and the remedy."""
+
+    exit_code = 2
+
+
+class CheckFailed(UserError):
+    """The rig is not fit for what was asked of it."""
+
+    exit_code = 1
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

@@ -17,6 +17,7 @@ from protocols.spec import Protocol
 GiveWater = Callable[[float, str, int], None]
 
 _SAFE, _TIMEOUT, _OPEN, _MISS = int(Phase.SAFE), int(Phase.TIMEOUT), int(Outcome.OPEN), int(Outcome.MISS)
+_STEP_FIELDS = [list(rules.TASK.fields or ()).index(name) for name in Step._fields if name not in ("onset_s", "kept")]
 
 
 class Planned(NamedTuple):
@@ -27,8 +28,7 @@ class Planned(NamedTuple):
 
 class _Committed(NamedTuple):
     task: Record
-    onset_s: float
-    kept: bool
+    step: Step
 
 
 class Scorer:
@@ -62,16 +62,23 @@ class Scorer:
         self._planned_trial = max(self._planned_trial, int(task["trial"]))
         return planned, None
 
-    def commit(self, onset_s: float, kept_cue: int | None = None) -> Record:
+    def commit(self, onset_s: float, kept_cue: int | None = None) -> Step:
         """The next step will be heard from `onset_s`. Give `kept_cue` if it comes from an outdated plan."""
         task = self._newest().copy()
         self._advance(task, rules.DRAW_CUE if kept_cue is None else kept_cue)
-        self._committed.append(_Committed(task, onset_s, kept_cue is not None))
-        return task
+        number, trial, block, phase, cue, theta, follows = map(task.item().__getitem__, _STEP_FIELDS)
+        step = Step(number, trial, block, onset_s, phase, cue, theta, follows, kept_cue is not None)
+        self._committed.append(_Committed(task, step))
+        return step
+
+    @property
+    def coming(self) -> list[Step]:
+        """The steps that are committed and not yet heard, as they stand."""
+        return [each.step for each in self._committed]
 
     def heard_until(self, time_s: float) -> None:
         """Every lick before `time_s` has been given to `lick`."""
-        while self._committed and self._committed[0].onset_s <= time_s:
+        while self._committed and self._committed[0].step.onset_s <= time_s:
             self._hear(*self._committed.popleft())
         self.heard_s = max(self.heard_s, time_s)
 
@@ -89,8 +96,8 @@ class Scorer:
             self._finish(time_s)
         self.version += 1
         outdated, self._committed = self._committed, deque()
-        for step in outdated:
-            self.commit(step.onset_s, int(step.task["cue"]))
+        for _, step in outdated:
+            self.commit(step.onset_s, step.cue)
 
     def interrupt(self) -> None:
         """Ends the steps at `heard_s`. The next committed step opens an ITI."""
@@ -116,6 +123,9 @@ class Scorer:
     @property
     def next_protocol(self) -> Protocol:
         return self._protocols[-1][1]
+
+    def protocol_of(self, trial: int) -> Protocol:
+        return self._in_force(trial)[1]
 
     def has_room_for(self, manual_ul: float) -> bool:
         """Whether a manual drop leaves the water that a trial under way may still earn."""
@@ -144,19 +154,18 @@ class Scorer:
         else:
             rules.advance(task, self._in_force(task["trial"] + rules.trial_is_over(task))[2], cue)
 
-    def _hear(self, task: Record, onset_s: float, kept: bool) -> None:
+    def _hear(self, task: Record, step: Step) -> None:
         before, self.task = self.task, task
         self._listening = True
+        trial, onset_s, phase = step.trial, step.onset_s, step.phase
         self.heard_s = max(self.heard_s, onset_s)
-        trial, phase = int(task["trial"]), int(task["phase"])
         if trial != before["trial"]:
             _, self.protocol, self._rules = self._in_force(trial)
             self._onsets_s, self._safe_onset_s, self._trial_water_ul = self._onsets_s[-1:], None, 0.0
         elif before["outcome"] == _OPEN and task["outcome"] == _MISS:
             self._finish(None)
         self._onsets_s.append(onset_s)
-        step, block, cue, theta, follows = task[["step", "block", "cue", "theta", "follows"]].item()
-        self.steps.append(Step(step, trial, block, onset_s, phase, cue, theta, follows, kept))
+        self.steps.append(step)
         if phase == _SAFE and task["age"] == 1:
             self._safe_onset_s = onset_s
         if phase == _SAFE and task["auto_water"] and task["age"] == self.protocol.aids.auto_water_step:
