@@ -1,0 +1,114 @@
+"""Licks tracked on video. Bonsai sends one OSC message a frame, which is also its heartbeat."""
+
+import socket
+import statistics
+from bisect import bisect_left
+from contextlib import ExitStack
+
+import numpy as np
+from numpy.typing import NDArray
+from pythonosc.osc_message import OscMessage, ParseError
+
+from rig.devices import config
+from rig.devices.fault import Fault
+
+ADDRESS = "/cuerig/frame"
+_SILENT_AFTER_S = 0.7
+_FRAMES_TO_MATCH = 40
+_KEPT_STROBES = 2_000
+_STROBE_V = 1.5
+_TONGUE_V = 5.0
+
+
+class Bonsai:
+    """Makes a lick signal on the DAQ's sample grid: each frame's verdict holds until the next frame.
+
+    With a strobe, the lag is used once, to match frame numbers to strobe pulses; from then on a frame has the
+    time of its own pulse. Without one, a frame has its time of arrival less the lag.
+    """
+
+    def __init__(self, wanted: config.Bonsai, lag_s: float, rate_hz: float, stack: ExitStack) -> None:
+        self._wanted, self._lag, self._rate_hz = wanted, lag_s * rate_hz, rate_hz
+        self._socket = stack.enter_context(socket.socket(socket.AF_INET, socket.SOCK_DGRAM))
+        try:
+            self._socket.bind((wanted.host, wanted.port))
+        except OSError as error:
+            problem = f"Cannot listen for Bonsai on {wanted.host}:{wanted.port} ({error.strerror})"
+            raise Fault("bonsai", f"{problem}. Give each box its own bonsai.port.") from None
+        self._socket.setblocking(False)
+        self.ready = False
+        self._frame, self._volts = -1, 0.0
+        self._given = self._heard_at = 0
+        self._arrivals_after = 0.0
+        self._strobes: list[int] = []
+        self._strobe_high, self._dropped_strobes = True, 0
+        self._offsets: list[int] = []
+        self._offset: int | None = None  # frame number less strobe number
+        self._waiting: list[tuple[int, float]] = []
+
+    def signal(self, strobe: NDArray[np.float64] | None, samples_read: int, now: float) -> NDArray[np.float64]:
+        """The signal that the newest frames add. `samples_read` and `now` count samples from the input's start."""
+        if strobe is not None:
+            self._note_strobes(strobe, samples_read)
+        # A message came at some time during the read, so the middle of the read is the best guess.
+        arrival = (self._arrivals_after + now) / 2
+        self._arrivals_after = now
+        frames = self._receive()
+        if frames:
+            self._heard_at = max(samples_read, round(now))
+        elif samples_read - self._heard_at > _SILENT_AFTER_S * self._rate_hz:
+            remedy = f"Start its workflow, sending {ADDRESS} to port {self._wanted.port}, then resume."
+            raise Fault("bonsai", f"Bonsai has gone silent. {remedy}")
+        if strobe is None:
+            timed = [(round(arrival - self._lag), volts) for _, volts in frames]
+        else:
+            timed = self._by_strobe(frames, arrival, samples_read)
+        pieces = [np.empty(0)]
+        for sample, volts in timed:
+            self.ready = True
+            pieces.append(np.append(np.full(max(sample - self._given, 0), self._volts), volts))
+            self._given += len(pieces[-1])
+            self._volts = volts
+        return np.concatenate(pieces)
+
+    def _receive(self) -> list[tuple[int, float]]:
+        frames: list[tuple[int, float]] = []
+        while True:
+            try:
+                message = OscMessage(self._socket.recv(512))
+            except BlockingIOError:
+                return frames
+            except (ParseError, OSError, ValueError):
+                continue
+            match message.address == ADDRESS and message.params:
+                case [int(frame), int(tongue)] if frame > self._frame:
+                    self._frame = frame
+                    frames.append((frame, _TONGUE_V * bool(tongue)))
+
+    def _note_strobes(self, volts: NDArray[np.float64], samples_read: int) -> None:
+        high = np.append(self._strobe_high, volts > _STROBE_V)
+        self._strobe_high = bool(high[-1])
+        self._strobes += (np.flatnonzero(high[1:] > high[:-1]) + samples_read - len(volts)).tolist()
+        if len(self._strobes) > 2 * _KEPT_STROBES:
+            del self._strobes[:_KEPT_STROBES]
+            self._dropped_strobes += _KEPT_STROBES
+
+    def _by_strobe(self, frames: list[tuple[int, float]], arrival: float, samples_read: int) -> list[tuple[int, float]]:
+        strobes = self._strobes
+        if frames and samples_read - (strobes[-1] if strobes else 0) > _SILENT_AFTER_S * self._rate_hz:
+            raise Fault("bonsai", f"The camera's strobe does not reach {self._wanted.strobe}. Check that wire.")
+        if self._offset is None:
+            if len(strobes) > 1 and arrival - self._lag > strobes[0]:
+                half_frame = (strobes[-1] - strobes[0]) / (len(strobes) - 1) / 2
+                nearest = bisect_left(strobes, arrival - self._lag - half_frame) + self._dropped_strobes
+                self._offsets += [frame - nearest for frame, _ in frames]
+            if len(self._offsets) >= _FRAMES_TO_MATCH:
+                self._offset = round(statistics.fmean(self._offsets))
+            return []
+        first = self._offset + self._dropped_strobes
+        frames, end = self._waiting + frames, first + len(strobes)
+        self._waiting = [each for each in frames if each[0] >= end]
+        timed = [(strobes[frame - first], volts) for frame, volts in frames if first <= frame < end]
+        if len(self._waiting) > _FRAMES_TO_MATCH or (timed and arrival - timed[-1][0] > 2 * self._rate_hz):
+            raise Fault("bonsai", "Frames and strobe pulses no longer match. Send the camera's own frame number.")
+        return timed
