@@ -6,7 +6,7 @@ import sys
 import typer
 
 from protocols.errors import UserError
-from rig.cli import models, records, subjects
+from rig.cli import models, records, sessions, subjects
 
 app = typer.Typer(
     help="Runs an auditory change-detection task for head-fixed mice. With no command, opens the window.",
@@ -14,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.add_typer(sessions.app)
 app.add_typer(records.app)
 app.add_typer(models.app)
 app.add_typer(subjects.app, name="subjects")
@@ -27,4 +28,4 @@ def main() -> None:
         app(prog_name="cuerig")
     except UserError as error:
         print(error, file=sys.stderr)
-        sys.exit(2)
+        sys.exit(error.exit_code)

@@ -1,13 +1,24 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from rig.devices.config import Rig
 
 DataOption = Annotated[Path | None, typer.Option("--data", metavar="DIR", help="Replaces your data folder.")]
 ProtocolOption = Annotated[str, typer.Option(metavar="NAME|FILE", help="A built-in protocol or a TOML file.")]
 RigOption = Annotated[str, typer.Option(metavar="sim|FILE", help="A rig's TOML file, or sim for a dry run.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Simulates the devices of a real rig file.")]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="The same seed gives the same result.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Prints JSON.")]
 SessionArgument = Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")]
+
+
+def rig_of(name_or_file: str, dry_run: bool) -> "Rig":
+    from rig.devices.config import load_rig
+
+    rig = load_rig(name_or_file)
+    return rig.changed(simulated=True) if dry_run else rig

@@ -1,0 +1,1 @@
+"""Starting a session, and reaching one that is running."""
