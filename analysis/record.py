@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
 from importlib.metadata import version
@@ -218,6 +218,12 @@ class Reader(_Database):
                 f"{self.folder / FILE_NAME} is damaged or empty ({error}). "
                 "Copy the whole session folder again, with its -wal file, to a folder that you can write to."
             ) from None
+
+
+def settle(folder: Path) -> None:
+    """Moves what is in the -wal file into the main one, so that a reader's closing no longer changes the files."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(folder / FILE_NAME)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def find_sessions(path: Path) -> list[Path]:

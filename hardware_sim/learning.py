@@ -5,9 +5,10 @@ import math
 from pathlib import Path
 
 import numpy as np
-from scipy.special import expit, logit
 
 from analysis.models.agent import P_LICK, Agent, Heard, Readouts
+from hardware_sim.quick_mice import log_odds, sigmoid
+from protocols.errors import UserError
 from protocols.events import GO, Follows
 from protocols.spec import Protocol
 
@@ -36,12 +37,15 @@ class Learner(Agent):
         self._run, self._background, self._since_lick = 0, 0.0, _OUTCOME_WITHIN_STEPS
         self._licked_at = np.zeros_like(self.weights)
         if memory and memory.exists():
-            self.weights[:] = json.loads(memory.read_text(encoding="utf-8"))
+            try:
+                self.weights[:] = json.loads(memory.read_text(encoding="utf-8"))
+            except (OSError, ValueError, TypeError):
+                raise UserError(f"{memory} cannot be read. Delete it, and the mouse starts naive.") from None
 
     def step(self, heard: Heard, out: Readouts) -> None:
         self._since_lick += 1
         if heard.follows in (Follows.REWARD, Follows.PREMATURE) and self._since_lick <= _OUTCOME_WITHIN_STEPS:
-            surprise = (heard.follows == Follows.REWARD) - expit(self.weights @ self._licked_at)
+            surprise = (heard.follows == Follows.REWARD) - sigmoid(self.weights @ self._licked_at)
             self.weights += _RATE * surprise * self._licked_at
             self._since_lick = _OUTCOME_WITHIN_STEPS
         self._run = self._run + 1 if heard.cue == GO else 0
@@ -49,7 +53,7 @@ class Learner(Agent):
         out[P_LICK] = 0
         if self._since_lick >= _OUTCOME_WITHIN_STEPS:
             senses = np.array([1, *(-math.expm1(-self._run / scale) for scale in _RUN_SCALES_STEPS), self._background])
-            urge = expit(_SHARPNESS * (self.weights @ senses - logit(_HOPE)))
+            urge = sigmoid(_SHARPNESS * (self.weights @ senses - log_odds(_HOPE)))
             if self._random.random() < _EXPLORING + urge:
                 out[P_LICK], self._since_lick, self._licked_at = 1, 0, senses
 

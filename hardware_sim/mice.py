@@ -6,6 +6,8 @@ from pathlib import Path
 
 from analysis.models.agent import Agent
 from analysis.models.catalog import AGENTS, make_agent
+from hardware_sim.learning import MEMORY_FILE, Learner
+from hardware_sim.quick_mice import Timer
 from protocols.errors import unknown
 from protocols.spec import Protocol
 
@@ -31,16 +33,19 @@ class MouseKind:
 
 KINDS = {
     "impulsive": MouseKind(AGENTS["bayes"], Traits(impulses_per_s=0.3, stray_share=0.8)),
+    "metronome": MouseKind(lambda protocol: Timer(protocol, 9.0, 0, 0), Traits(lapses_per_s=0, stray_share=0)),
     "silent": MouseKind(None),
 }
 
 
 def mouse_kinds() -> list[str]:
-    return [*AGENTS, *KINDS]
+    return [*AGENTS, "learning", *KINDS]
 
 
-def mouse_kind(name: str) -> MouseKind:
-    """Any agent, by its name or its file, can also be a mouse."""
+def mouse_kind(name: str, seed: int = 0, home: Path | None = None) -> MouseKind:
+    """Any agent, by its name or its file, can also be a mouse. The one that learns keeps its memory in `home`."""
+    if name == "learning":
+        return MouseKind(lambda protocol: Learner(protocol, seed, home and home / MEMORY_FILE))
     if name in KINDS:
         return KINDS[name]
     if name not in AGENTS and not Path(name).suffix:

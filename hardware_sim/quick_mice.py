@@ -9,11 +9,11 @@ from protocols.events import GO, Follows
 from protocols.spec import Protocol
 
 
-def _sigmoid(value: float) -> float:
+def sigmoid(value: float) -> float:
     return (1 + math.tanh(value / 2)) / 2
 
 
-def _log_odds(chance: float) -> float:
+def log_odds(chance: float) -> float:
     chance = min(max(chance, 1e-8), 1 - 1e-8)
     return math.log(chance / (1 - chance))
 
@@ -33,7 +33,7 @@ class NoisyCounter(Agent):
             self._premature += self._rate * ((heard.follows == Follows.PREMATURE) - self._premature)
         self._run = self._run + 1 if heard.cue == GO else 0
         wait_steps = self._wait_steps + self._gain_steps * self._premature
-        out[P_LICK] = _sigmoid((self._run - wait_steps) / self._noise_steps)
+        out[P_LICK] = sigmoid((self._run - wait_steps) / self._noise_steps)
 
 
 class Timer(Agent):
@@ -60,4 +60,4 @@ class Wavering(Agent):
 
     def step(self, heard: Heard, out: Readouts) -> None:
         self._agent.step(heard, out)
-        out[P_LICK] = _sigmoid((_log_odds(out[P_SAFE]) - _log_odds(out[THRESHOLD]) - self._shift) / self._noise)
+        out[P_LICK] = sigmoid((log_odds(out[P_SAFE]) - log_odds(out[THRESHOLD]) - self._shift) / self._noise)

@@ -4,6 +4,8 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 NOGO, GO = 0, 1
+# A session with this warning has its water doubted.
+STOPPED_EARLY = "The mouse has stopped licking early. Check the spout with a drop, and that the sensor responds."
 
 
 class Phase(IntEnum):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rig.care.history import History, Run
 from rig.care.lab import Lab, load_lab
@@ -64,6 +64,12 @@ class Day:
             f"give {self.owed_ml:.2f} ml": self.owed_ml > 0,
         }
         return [need for need, due in needs.items() if due and self.status == "restricted"]
+
+    @property
+    def for_the_record(self) -> dict[str, Any]:
+        """What a session's header says of its mouse."""
+        known = self.subject.model_dump(mode="json", exclude={"id"}, exclude_none=True)
+        return known | {"weight_g": self.weight_g, "weight_limit_overridden": self.underweight}
 
     @property
     def was_run(self) -> bool:
@@ -135,7 +141,7 @@ class Diary:
             return SessionWater(run, "the spout was blocked", False)
         if verdict == Logged.WATER_CAME or not run.water_ml:
             return SessionWater(run, "", False)
-        if run.stopped_licking and run.water_ml < self.lab.early_stop_ml:
+        if run.alarmed or (run.stopped_licking and run.water_ml < self.lab.early_stop_ml):
             return SessionWater(run, "the mouse stopped licking early", True)
         if (run.day, key_of(run.rig)) not in self._test_drops:
             return SessionWater(run, f"no test drop was confirmed on {run.rig or 'its rig'} that day", True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from analysis import record
 from protocols.errors import UserError
-from protocols.events import Kind
+from protocols.events import STOPPED_EARLY, Kind
 from rig.care.register import Register, key_of
 from rig.folders import sessions_folder
 
@@ -31,6 +31,7 @@ class Run:
     stopped_licking: bool
     complete: bool
     stamp: str
+    alarmed: bool = False  # the engine warned of an early stop in licking, even if the mouse went on
     cue_use: list[float] | None = None  # the effect and its p, once shaping has asked for them
 
     @property
@@ -109,4 +110,5 @@ def _read(folder: Path, stamp: str, simulated: bool) -> Run:
         stopped_licking=sated or sum(takewhile(bool, reversed(missed))) >= STOPPED_AFTER_MISSES,
         complete=Kind.END in kinds and Kind.FAULT not in kinds,
         stamp=stamp,
+        alarmed=any(event.kind == Kind.WARNING and event.detail == STOPPED_EARLY for event in rows.events),
     )

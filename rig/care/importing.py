@@ -76,7 +76,8 @@ def import_sheet(data: Path, path: Path, order: DateOrder | None = None) -> Impo
     details = _details(table, order)
     used = values.notna().any(axis=1) | details.notna().any(axis=1)
     table.refuse("mouse", used & (table.text("mouse") == ""), "is missing. Name the mouse on every row.")
-    names = table.text("mouse")[used | (table.text("mouse") != "")]
+    # In a log of days, a row with nothing but a first cell is a heading or a footer, not a mouse.
+    names = table.text("mouse")[used if "date" in table else table.text("mouse") != ""]
     keys = names.map(key_of)
     _refuse_two_totals(table, keys, days, values)
 
@@ -97,6 +98,9 @@ def import_sheet(data: Path, path: Path, order: DateOrder | None = None) -> Impo
             subject = _enrol(register, validated(Subject, given_details, f"{path}, mouse '{name}'"), result)
             _merge(register, subject.id, entries[str(key)], result)
             without_baseline += [subject.id] * (subject.baseline_g is None)
+    for what, columns in (("weight", ["weight"]), ("water", ["water", "water_ul", "top_up", "top_up_ul"])):
+        if "date" in table and not any(column in table for column in columns):
+            result.remarks.append(f"No {what} was read. If the file has it, name its column {what} and import again.")
     if without_baseline:
         listed = ", ".join(without_baseline[:20]) + "…" * (len(without_baseline) > 20)
         result.remarks.append(f"These mice need a baseline weight before they can be run: {listed}.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from protocols.errors import UserError, nearest
-from rig.care.subject import Subject
+from rig.care.subject import Subject, tidy_name
 
 FORMAT_VERSION = 1
 FILE_NAME = "subjects.sqlite"
@@ -66,7 +66,7 @@ def standing(entries: list[Entry]) -> list[Entry]:
 
 def key_of(name: str) -> str:
     """Names that differ only in letter case or spacing are one mouse."""
-    return " ".join(name.split()).casefold()
+    return tidy_name(name).casefold()
 
 
 class Register:

@@ -1,6 +1,7 @@
 """What the register knows of a mouse."""
 
 import re
+import unicodedata
 from datetime import date, datetime
 from typing import Any, Literal, Self
 
@@ -13,6 +14,10 @@ from protocols.spec import Protocol
 MIN_WEIGHT_G, MAX_WEIGHT_G = 5.0, 80.0
 
 Status = Literal["restricted", "free", "retired"]
+
+
+def tidy_name(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
 def typed_number(text: str, unit: str) -> float:
@@ -71,7 +76,9 @@ class Subject(Settings):
     def _one_line(cls, name: str) -> str:
         if not any(letter.isalnum() for letter in name):
             raise ValueError("the name has no letter or digit. Give the mouse's ID.")
-        return " ".join(name.split())
+        if any(unicodedata.category(letter) == "Cc" for letter in tidy_name(name)):
+            raise ValueError(f"the name {name!r} has a control character in it. Type it again.")
+        return tidy_name(name)
 
     @model_validator(mode="after")
     def _born(self) -> Self:

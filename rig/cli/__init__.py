@@ -17,6 +17,7 @@ app = typer.Typer(
 app.add_typer(sessions.app)
 app.add_typer(records.app)
 app.add_typer(models.app)
+app.add_typer(subjects.copy_app)
 app.add_typer(subjects.app, name="subjects")
 
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from protocols.errors import UserError
-from rig.cli.options import DataOption, DryRunOption, ProtocolOption, RigOption, rig_of
+from rig.cli.options import DataOption, DryRunOption, RigOption, rig_of
+from rig.cli.weigh_in import Yes, protocol_for, remind, weigh_in
 
 if TYPE_CHECKING:
     from rig.session.request import SessionRequest
@@ -28,7 +29,9 @@ SpeedOption = Annotated[str | None, typer.Option(metavar="X|max", help="Dry runs
 def run(
     rig: RigOption,
     subject: Annotated[str, typer.Option(metavar="ID", help="The mouse.")],
-    protocol: ProtocolOption = "mouse",
+    protocol: Annotated[str, typer.Option(metavar="NAME|FILE", help="Also a stage of shaping, or next.")] = "mouse",
+    weight: Annotated[str | None, typer.Option(metavar="GRAMS", help="Real sessions: the mouse's weight.")] = None,
+    yes: Yes = False,
     headless: HeadlessOption = False,
     trials: TrialsOption = None,
     seed: SessionSeedOption = None,
@@ -41,16 +44,17 @@ def run(
     data: DataOption = None,
 ) -> None:
     """Runs a session, and prints its folder as soon as that exists."""
-    from protocols.spec import load_protocol
     from rig.folders import data_folder
     from rig.session.request import DryRun, SessionRequest
 
-    chosen = load_protocol(protocol)
+    box = rig_of(rig, dry_run)
+    chosen, position_spout = protocol_for(data_folder(data), subject, protocol, box.simulated)
     optional: dict[str, Any] = {} if seed is None else {"seed": seed}
     request = SessionRequest(
         subject=subject,
         protocol=chosen if trials is None else chosen.changed(limits={"trials": trials}),
-        rig=rig_of(rig, dry_run),
+        rig=box,
+        wait_for_start=position_spout and not headless,
         data=data_folder(data),
         weights=weights and weights.absolute(),
         dry_run=DryRun(
@@ -61,6 +65,8 @@ def run(
         ),
         **optional,
     )
+    if not box.simulated:
+        weigh_in(request.data, subject, weight, box.name, yes)
     if headless:
         _run_headless(request)
     elif not has_display():
@@ -124,4 +130,6 @@ def _run_headless(request: "SessionRequest") -> None:
 
     status = run_session(request, on_start)
     progress.finish(status, request.rig.simulated)
+    if not request.rig.simulated:
+        remind(request.data, request.subject)
     raise typer.Exit(status.faulted)

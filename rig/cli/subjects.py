@@ -11,12 +11,14 @@ import typer
 
 from protocols.errors import UserError
 from rig.cli.options import DataOption, JsonOption
+from rig.cli.weigh_in import Yes, report_doubts, settle
 from rig.folders import data_folder
 
 if TYPE_CHECKING:
     from rig.care.days import Day, Diary
 
 app = typer.Typer(help="Keeps the register of mice, with their weights and water.", no_args_is_help=True)
+copy_app = typer.Typer()
 
 Mouse = Annotated[str, typer.Argument(metavar="ID", help="The mouse.")]
 Sex = Annotated[str | None, typer.Option(metavar="F|M")]
@@ -31,7 +33,6 @@ When = Annotated[
 ]
 Person = Annotated[str, typer.Option("--by", metavar="NAME", help="Who did it, for the log.")]
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Goes ahead despite a query, such as an implausible weight.")]
 
 
 @app.command()
@@ -231,11 +232,15 @@ def override(mouse: Mouse, person: Person, reason: Reason, data: DataOption = No
 
 @app.command()
 def test_drop(
-    rig: Annotated[str, typer.Argument(help="The rig's name.")], person: Person = "", data: DataOption = None
+    rig: Annotated[str, typer.Argument(help="The rig's name, or its file.")],
+    person: Person = "",
+    data: DataOption = None,
 ) -> None:
     """Confirms that a test drop came out of a rig's spout today."""
     from rig.care import welfare
+    from rig.devices.config import load_rig
 
+    rig = load_rig(rig).name if rig.lower().endswith(".toml") else rig
     welfare.confirm_test_drop(data_folder(data), rig, person)
     print(f"Today's test drop on {rig} is confirmed.")
 
@@ -263,11 +268,19 @@ def confirm(
     _show([day])
 
 
-def settle(queries: list[str], yes: bool) -> None:
-    """Returns if there is no query, or if the user goes ahead."""
-    text = " ".join(queries)
-    if queries and not yes and not (sys.stdin.isatty() and typer.confirm(f"{text} Go ahead?", err=True)):
-        raise UserError(f"{text} Check it, and add --yes to go ahead.")
+@copy_app.command()
+def copy(
+    check: Annotated[bool, typer.Option("--check", help="Also reads the earlier copies again.")] = False,
+    data: DataOption = None,
+) -> None:
+    """Copies finished sessions to the second folder, and verifies them."""
+    from rig.care.copying import copy_sessions, describe_copies
+
+    made, problems = copy_sessions(data_folder(data), check)
+    for folder in made:
+        print(folder)
+    print(*(problems or describe_copies(data_folder(data))[:1]), sep="\n", file=sys.stderr)
+    raise typer.Exit(bool(problems))
 
 
 def _given(*typed: str | None) -> dict[str, Any]:
@@ -303,9 +316,7 @@ def _show(days: list["Day"]) -> None:
     rows = [(day.subject.id, *wording.figures(day), wording.to_do(day)) for day in days]
     _print_table(("Mouse", *wording.DAY_HEADINGS, "To do"), rows)
     for day in days:
-        for each in day.sessions:
-            if each.open:
-                print(f"{day.subject.id}: {wording.doubt(each)}. See `cuerig subjects confirm`.", file=sys.stderr)
+        report_doubts(day)
 
 
 def _print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

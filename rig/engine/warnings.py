@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from protocols.events import Event, Kind
+from protocols.events import STOPPED_EARLY, Event, Kind
 from protocols.scoring import Scorer
 from rig.devices.fault import Fault
 from rig.engine.setup import Setup
@@ -12,7 +12,6 @@ _EARLY_MISSES = 5
 _EARLY_UL = 500.0
 _CLOCK_STEP_S = 2.0
 _SLOW_DISK = "The disk is slow. The session goes on, and its data is held in memory meanwhile."
-_STOPPED_EARLY = "The mouse has stopped licking early. Check the spout with a drop, and that the sensor responds."
 
 
 class Warnings:
@@ -38,7 +37,7 @@ class Warnings:
         if slow_disk:
             now.append(_SLOW_DISK)
         if scorer.water_ul < _EARLY_UL and scorer.task["misses"] >= _EARLY_MISSES:
-            now.append(_STOPPED_EARLY)
+            now.append(STOPPED_EARLY)
         if now != self._current:
             for text in now:
                 if text not in self._current and text != str(sensor):

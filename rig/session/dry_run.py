@@ -8,6 +8,7 @@ from hardware_sim.faults import parse_fault
 from hardware_sim.mice import mouse_kind
 from protocols.errors import UserError
 from rig.devices.config import Rig
+from rig.folders import sessions_folder
 from rig.session.hosts import bench_for
 from rig.session.request import SessionRequest
 
@@ -23,7 +24,8 @@ def make_bench(request: SessionRequest) -> Bench:
     if dry_run.lick_times_s is not None:
         bench.lick_times_s = dry_run.lick_times_s
     else:
-        bench.add_mouse(mouse_kind(dry_run.mouse), request.protocol)
+        home = sessions_folder(request.data, request.subject, simulated=True)
+        bench.add_mouse(mouse_kind(dry_run.mouse, request.seed, home), request.protocol)
     return bench
 
 

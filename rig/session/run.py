@@ -14,7 +14,9 @@ from typing import NamedTuple
 from analysis import record
 from analysis.models.weights import shipped_weights, training_note
 from hardware_sim.bench import Bench
+from hardware_sim.learning import Learner
 from protocols.spec import Protocol
+from rig.care.copying import start_copying
 from rig.devices.calibration import Calibrations, LatencyCalibration
 from rig.devices.host import Host, ThisPc
 from rig.engine.engine import Engine
@@ -49,6 +51,7 @@ def run_session(
     request = prepare(request)
     rig = request.rig
     with ExitStack() as stack:
+        stack.callback(start_copying, request.data)  # last of all, once the record is closed
         stack.enter_context(rig_to_ourselves(rig, request.data))
         bench = stack.enter_context(dry_run.make_bench(request).installed()) if rig.simulated else None
         setup, calibrations = _check(request, bench or ThisPc(), end_at_fault)
@@ -64,6 +67,8 @@ def run_session(
         devices = setup.open_devices()
         stack.callback(devices.close)
         folder = _create_record(request, calibrations, devices.input.rate_hz)
+        if bench and bench.mouse and isinstance(bench.mouse.mind, Learner):
+            stack.callback(bench.mouse.mind.remember)
         if bench and real_time:
             bench.pins.keep_in(folder / dry_run.OUTPUTS_FILE)
         if real_time and (rig.output_lines() or rig.laser):

@@ -8,6 +8,7 @@ from PyQt6.QtCore import QTimer, pyqtSignal
 
 from protocols.errors import UserError
 from rig.care import wording
+from rig.care.copying import describe_copies, start_copying
 from rig.care.days import Day, diaries
 from rig.care.shaping import propose
 from rig.gui import theme
@@ -15,6 +16,7 @@ from rig.gui.care import subject_form, water
 from rig.gui.care.page import CarePage, TextTable
 
 _REFRESH_MS = 30_000
+_FIRST_COPY_MS, _COPY_MS = 10_000, 600_000
 
 
 class _Mouse(NamedTuple):
@@ -46,7 +48,7 @@ class TodayPage(CarePage):
             self.mouse_button("Check the spout…", water.check_spout),
             None,
             theme.button("Add a mouse…", lambda: self.act(lambda: subject_form.add_mouse(self, data))),
-            theme.button("Lab settings…", lambda: self.act(lambda: subject_form.edit_lab(self, data))),
+            theme.button("Lab settings…", lambda: self.act(self._edit_lab)),
         )
         card = theme.card(theme.column(self.table, self.remarks))
         layout = theme.column(theme.row(self.summary, None), card, buttons, self.message, self.copies)
@@ -56,8 +58,11 @@ class TodayPage(CarePage):
         timer = QTimer(self)
         timer.timeout.connect(lambda: self.refresh() if self.isVisible() else None)
         timer.start(_REFRESH_MS)
+        self._copy_timer = QTimer(self)
+        self._copy_timer.timeout.connect(self._copy)
+        self._copy_timer.start(_FIRST_COPY_MS)
 
-    def load(self) -> dict[str, _Mouse]:
+    def load(self) -> tuple[dict[str, _Mouse], tuple[str, bool]]:
         mice = {}
         for diary in diaries(self.data):
             if diary.subject.status == "retired":
@@ -71,19 +76,28 @@ class TodayPage(CarePage):
             remarks = [reason, *(f"{wording.doubt(each)}." for each in day.sessions if each.doubt)]
             unreadable = (folder.name for folder in diary.history.unreadable if folder.name.startswith(str(day.day)))
             mice[name] = _Mouse(day, stage, remarks + [f"Session {each} cannot be read." for each in unreadable])
-        return mice
+        return mice, describe_copies(self.data)
 
-    def show_loaded(self, loaded: dict[str, _Mouse]) -> None:
-        self._mice = loaded
-        days = [mouse.day for mouse in loaded.values()]
+    def show_loaded(self, loaded: tuple[dict[str, _Mouse], tuple[str, bool]]) -> None:
+        self._mice, (copies, troubled) = loaded
+        theme.say(self.copies, copies, "warning" if troubled else "muted")
+        days = [mouse.day for mouse in self._mice.values()]
         self.summary.setText(f"{date.today():%A %d %B}: {wording.colony(days)}")
         self.table.fill(
             [
                 ((name, *wording.figures(day), stage, wording.to_do(day)), _colour(day))
-                for name, (day, stage, _) in loaded.items()
+                for name, (day, stage, _) in self._mice.items()
             ]
         )
         self._show_selected()
+
+    def _edit_lab(self) -> None:
+        if subject_form.edit_lab(self, self.data):
+            self._copy()
+
+    def _copy(self) -> None:
+        start_copying(self.data)
+        self._copy_timer.start(_COPY_MS)
 
     def _show_selected(self) -> None:
         self.enable_buttons()

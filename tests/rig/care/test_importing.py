@@ -25,6 +25,7 @@ Animal ID;Gender;DOB;Reference weight (g);Date;Body weight (g);Water (µl)
 ;;;;;;
 B2;m;21.11.2023;28;13.02.2024;27;n/a
 b2;;;;01.01.2999;;
+Checked by AB;;;;;;
 """
 EXPORTED = """,subject_uuid,subject_nickname,subject_birth_date,sex,baseline_g,session_date,avg_weight,total_water
 0,aa,007,2023-11-20,F,25,2024-02-13,24.100000381469727,0.8999999761581421

@@ -4,7 +4,7 @@ import pytest
 
 from analysis import record
 from protocols.errors import UserError
-from protocols.events import Event, Kind
+from protocols.events import STOPPED_EARLY, Event, Kind
 from rig.care import welfare, wording
 from rig.care.days import Diary
 from rig.care.lab import Lab, save_lab
@@ -128,6 +128,13 @@ def test_after_an_early_stop_in_licking_water_counts_only_once_confirmed(data, e
     assert "check the spout" in today(data).to_do
     day = welfare.confirm_water(data, "M1", folder.name, came)
     assert (day.water_ml, day.unconfirmed_ml) == (water_ml, 0)
+
+
+def test_water_is_doubted_after_the_engines_alarm_however_much_follows(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    with record.Writer(store_session(data, rewards=400)) as writer:
+        writer.append(record.Rows(events=[Event(50, Kind.WARNING, STOPPED_EARLY)]))
+    assert (today(data).water_ml, today(data).unconfirmed_ml) == (0, 1.2)
 
 
 def test_a_mouse_that_stops_after_its_fill_is_sated(data):
