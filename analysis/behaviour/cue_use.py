@@ -28,8 +28,8 @@ def cue_use(session: Session) -> CueUse:
 
 def cue_use_of(trials: pd.DataFrame, protocols: list[Protocol]) -> CueUse:
     """A deaf mouse's lick is independent of the unsafe phase's length, so each has a known chance of reward."""
-    lick_step, index = trials["lick_step"].to_numpy(), trials["protocol"].to_numpy()
-    licked = ~np.isnan(lick_step)
+    lick_step, index = trials["open_steps"].to_numpy(float), trials["protocol"].to_numpy()
+    licked = ~np.isnan(lick_step) & (trials["outcome"] != "miss").to_numpy()
     if not licked.any():
         return CueUse(0.0, 1.0, 0, math.nan, math.nan)
     chance = np.concatenate([_chance(protocols[each], lick_step[licked & (index == each)]) for each in set(index)])

@@ -16,6 +16,7 @@ EXCLUSIONS = {
     "aided": "Aided: warm-up or automatic water",
     "stim": "Stimulated",
     "sham": "Sham-stimulated",
+    "armed": "Drawn for stimulation, but its trigger never came",
     "probe": "Probe",
     "unblocked": "In a session with one θ, beside sessions with θ blocks",
 }
@@ -28,22 +29,25 @@ class Selection(NamedTuple):
 
 
 def tidy_trials(session: Session, selection: Selection) -> pd.DataFrame:
-    """`Session.trials` with the columns of `mark`, and three more.
+    """`Session.trials` with the columns of `mark`, and four more.
 
-    `lick_step` is the step of the trial, from 1, in which the lick fell. `decided_wait_steps` is the run of go
-    cues one reaction time before the lick. `protocol` is the index in `session.rows.protocols`.
+    `open_steps` counts a trial's steps up to its lick or its window's end. `decided_wait_steps` is the run of go
+    cues one reaction time before the lick. `protocol` is the index in `session.rows.protocols`. `armed`
+    trials were drawn for stimulation.
     """
     trials, steps = session.trials, session.step_array
     numbers, lick_s = trials["trial"].to_numpy(), trials["lick_s"].to_numpy()
     first = np.searchsorted(steps["trial"], numbers)
-    heard = np.searchsorted(steps["onset_s"], lick_s, "right") - 1
+    open_trials = steps["trial"][steps["phase"] <= Phase.SAFE]
     decided = np.searchsorted(steps["onset_s"], lick_s - selection.reaction_s, "right") - 1
     run = np.minimum(go_run(steps["cue"])[decided], np.maximum(decided - first + 1, 0))
+    index = protocol_index(session, numbers)
     trials = trials.assign(
         wait_steps=trials["wait_steps"].astype(float),
-        lick_step=np.where(np.isnan(lick_s), np.nan, heard - first + 1),
+        open_steps=np.searchsorted(open_trials, numbers + 1) - np.searchsorted(open_trials, numbers),
         decided_wait_steps=np.where(np.isnan(lick_s), np.nan, run),
-        protocol=protocol_index(session, numbers),
+        protocol=index,
+        armed=_armed(session, numbers, index),
     )
     return mark(trials, selection)
 
@@ -60,6 +64,7 @@ def mark(trials: pd.DataFrame, selection: Selection) -> pd.DataFrame:
         "aided": trials["aided"] & (not selection.include_aided),
         "stim": trials["stimulation"] == "stim",
         "sham": trials["stimulation"] == "sham",
+        "armed": trials["armed"],
         "probe": trials["probe"],
     }
     excluded = np.select([np.asarray(each, bool) for each in reasons.values()], list(reasons), "")
@@ -79,6 +84,16 @@ def mark(trials: pd.DataFrame, selection: Selection) -> pd.DataFrame:
     )
     names = ("from_switch", "previous_theta", "to_switch", "next_theta")
     return trials.assign(excluded=excluded, **dict(zip(names, around.T, strict=True)))
+
+
+def _armed(session: Session, numbers: NDArray[Any], index: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Leaving out only the trials that reached a trigger, such as the safe onset, would bias those that remain."""
+    shares = np.array([protocol.stimulation.share for _, protocol in session.rows.protocols])[index]
+    if not shares.any():
+        return np.zeros(len(numbers), bool)
+    from protocols.draws import Stream, uniform
+
+    return np.array([uniform(session.header.seed, Stream.STIMULATION, number) for number in numbers]) < shares
 
 
 def protocol_index(session: Session, trial_numbers: NDArray[Any]) -> NDArray[np.intp]:

@@ -1,0 +1,71 @@
+"""Which sessions an analysis is given, and which of them it must skip."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from analysis.record import FILE_NAME, Header, Reader, find_sessions
+from analysis.session import Session, load_session
+from protocols.errors import UserError
+
+
+class Skipped(NamedTuple):
+    path: str
+    reason: str
+
+
+class Catalogue(NamedTuple):
+    sessions: dict[Path, Header]  # in order of time
+    tables: list[Path]
+    skipped: list[Skipped]
+    simulated: bool
+
+
+def catalogue(paths: Iterable[Path | str], simulated: bool = False) -> Catalogue:
+    """Folders are searched for sessions; files are trial tables. Dry runs count only if alone or asked for."""
+    folders, tables, skipped = list[Path](), list[Path](), list[Skipped]()
+    for path in map(Path, paths):
+        if not path.exists():
+            raise UserError(f"There is no {path}. Give a session's folder, a folder of sessions or a trial table.")
+        if path.is_file() and path.name != FILE_NAME:
+            tables.append(path.resolve())
+        elif found := find_sessions(path):
+            folders += [folder.resolve() for folder in found]
+        else:
+            skipped.append(Skipped(str(path), f"There is no {FILE_NAME} in or below this folder."))
+    headers: dict[Path, Header] = {}
+    originals: dict[tuple[str, str, int], Path] = {}
+    for folder in dict.fromkeys(folders):
+        try:
+            with Reader(folder) as reader:
+                header = reader.header
+        except UserError as error:
+            skipped.append(Skipped(str(folder), str(error)))
+            continue
+        original = originals.setdefault((header.subject, header.started_at, header.seed), folder)
+        if original == folder:
+            headers[folder] = header
+        else:
+            skipped.append(Skipped(str(folder), f"It is a copy of {original}."))
+    simulated = simulated or (not tables and all(header.simulated for header in headers.values()))
+    reason = "It is real, and --simulated was given." if simulated else "It is simulated, and others are real."
+    others = [folder for folder, header in headers.items() if header.simulated != simulated] + tables * simulated
+    skipped += [Skipped(str(path), f"{reason} The two are never pooled.") for path in others]
+    in_order = sorted(headers.items(), key=lambda item: datetime.fromisoformat(item[1].started_at))
+    sessions = {folder: header for folder, header in in_order if header.simulated == simulated}
+    return Catalogue(sessions, [] if simulated else list(dict.fromkeys(tables)), skipped, simulated)
+
+
+def load_scored(folder: Path) -> Session | Skipped:
+    try:
+        session = load_session(folder)
+    except UserError as error:
+        return Skipped(str(folder), str(error))
+    if (session.trials["outcome"] == "aborted").all():
+        return Skipped(str(folder), "It is empty: no trial was scored.")
+    return session
+
+
+def nothing_left(skipped: list[Skipped]) -> UserError:
+    return UserError("\n".join(["There is no session to analyse.", *(f"{path}: {why}" for path, why in skipped)]))
