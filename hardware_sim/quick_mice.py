@@ -52,10 +52,13 @@ class Timer(Agent):
 
 
 class Wavering(Agent):
-    """An agent with a threshold on P(safe), which is moved by `shift` and blurred by `noise`, both in log odds."""
+    """An agent with a threshold on P(safe), which is moved by `shift` and blurred by `noise`, both in log odds.
 
-    def __init__(self, agent: Agent, shift: float, noise: float) -> None:
-        super().__init__(agent.protocol)
+    `task` is the protocol that it really plays, if that is not the one that `agent` believes in.
+    """
+
+    def __init__(self, agent: Agent, shift: float, noise: float, task: Protocol | None = None) -> None:
+        super().__init__(task or agent.protocol)
         self._agent, self._shift, self._noise = agent, shift, noise
 
     def step(self, heard: Heard, out: Readouts) -> None:

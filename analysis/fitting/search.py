@@ -1,0 +1,97 @@
+"""Fits one model to one mouse: maximum likelihood, intervals and cross-validation."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from analysis.fitting.candidates import CANDIDATES, Parameter
+from analysis.fitting.heard import Mouse
+from analysis.fitting.likelihood import Body, Floats, chances, lick_hazards
+
+FOLDS = 5
+# Neighbouring trials are not independent, so they are held out, and their errors summed, in runs of this length.
+RUN_TRIALS = 20
+_BODY = (
+    Parameter("delay_s", 0.2, 0.02, 1.2),
+    Parameter("delay_spread", 0.5, 0.1, 1.5),
+    Parameter("stray_per_step", 0.003, 1e-6, 0.5, rare=True),
+    Parameter("lapse_share", 0.02, 1e-5, 0.95, rare=True),
+)
+_NUDGE = 1e-6
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float  # of the 95% interval, within the range searched
+    high: float
+
+
+class Fit(NamedTuple):
+    name: str
+    parameters: dict[str, Estimate]
+    held_out: Floats  # each trial's log likelihood, under parameters fitted without it
+    lick_hazard: Floats  # at each counted step
+
+
+def fit_model(name: str, mouse: Mouse) -> Fit:
+    own, log_odds = CANDIDATES[name](mouse)
+    parameters = (*own, *_BODY)
+    logarithmic = np.array([each.low > 0 for each in parameters])
+    limits = np.array([[each.start, each.low, each.high] for each in parameters])
+    limits[logarithmic] = np.log(limits[logarithmic])
+    start, low, high = limits.T
+
+    def natural(point: Floats) -> Floats:
+        return np.exp(point, where=logarithmic, out=point.copy())
+
+    def model(point: Floats) -> tuple[Floats, Body]:
+        values = natural(point)
+        return log_odds(*values[: len(own)]), Body(*values[len(own) :])
+
+    def log_likelihoods(point: Floats) -> Floats:
+        return np.log(chances(mouse.spans, *model(point)) + 1e-300)
+
+    fold = np.arange(len(mouse.spans.start)) // RUN_TRIALS % FOLDS
+    best = start
+    for _ in range(2):  # the second climb has the units that suit the peak
+        best = _climb(log_likelihoods, np.ones(len(fold)), best, low, high)
+    held_out = np.empty(len(fold))
+    for index in range(FOLDS):
+        without = _climb(log_likelihoods, (fold != index) * 1.0, best, low, high)
+        held_out[fold == index] = log_likelihoods(without)[fold == index]
+
+    # The scores' outer product stays positive at a limit, where the Hessian may not. Rare events are given
+    # intervals on their own scale, because the log of a rate that was never seen has none.
+    values, rare = natural(best), np.array([each.rare for each in parameters])
+    scores = _scores(log_likelihoods, best)[1] / np.where(rare, values, 1)[:, None]
+    reach = 1.96 * np.sqrt(np.diag(np.linalg.inv(scores @ scores.T + np.diag((high - low) ** -2.0))))
+    ends = [np.where(rare, values + sign * reach, natural(best + sign * reach)) for sign in (-1, 1)]
+    estimates = np.clip([values, *ends], natural(low), natural(high)).T.tolist()
+    named = {each.name: Estimate(*found) for each, found in zip(parameters, estimates, strict=True)}
+    return Fit(name, named, held_out, lick_hazards(mouse.spans, *model(best)))
+
+
+def _scores(log_likelihoods: Callable[[Floats], Floats], point: Floats) -> tuple[Floats, Floats]:
+    """Each trial's log likelihood, and its slope along each parameter: (parameter, trial)."""
+    here = log_likelihoods(point)
+    # The body's parameters go first: they reuse the model's last read-out.
+    moved = [log_likelihoods(point + nudge) for nudge in np.eye(len(point))[::-1] * _NUDGE]
+    return here, (np.array(moved[::-1]) - here) / _NUDGE
+
+
+def _climb(
+    log_likelihoods: Callable[[Floats], Floats], weights: Floats, start: Floats, low: Floats, high: Floats
+) -> Floats:
+    # In units of about one standard error, the search needs a fraction of the steps.
+    unit = 1 / np.sqrt(_scores(log_likelihoods, start)[1] ** 2 @ weights + 1)
+
+    def cost(moved: Floats) -> tuple[float, Floats]:
+        here, scores = _scores(log_likelihoods, start + moved * unit)
+        return float(-here @ weights), -scores @ weights * unit
+
+    bounds = list(zip((low - start) / unit, (high - start) / unit, strict=True))
+    options: Any = {"gtol": 0.03, "ftol": 1e-7, "maxiter": 200, "maxcor": 20}
+    found = minimize(cost, np.zeros(len(start)), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return np.asarray(start + found.x * unit, float)
