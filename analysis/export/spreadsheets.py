@@ -2,17 +2,22 @@
 
 from pathlib import Path
 
-from analysis.models.catalog import make_agent
-from analysis.models.play import YokedPlayer
+from analysis.export.clock import Clock
+from analysis.export.traces import steps_with_traces
 from analysis.session import Session
 from analysis.tables import write_table
 
-_STEPS = ["step", "trial", "onset_s", "phase", "cue", "theta", "bayes_p_safe", "bayes_theta", "lstm_p_lick"]
+_TIMES = ("time_s", "onset_s", "start_s", "safe_onset_s", "lick_s")
 
 
-def write_csv(session: Session, folder: Path) -> None:
-    bayes = YokedPlayer(make_agent("bayes", session.protocol)).hear(session.step_array, session.rows.protocols)
-    steps = session.steps.assign(bayes_p_safe=bayes["p_safe"], bayes_theta=bayes["theta"], lstm_p_lick=float("nan"))
-    tables = {"trials": session.trials, "steps": steps[_STEPS], "licks": session.licks, "events": session.events}
-    for name, table in tables.items():
-        write_table(table.round(9), folder / f"{name}.csv")
+def write_csv(session: Session, folder: Path, clock: Clock | None = None) -> None:
+    """With `clock`, each column of times gets a twin on the recorder's clock, such as `recorder_lick_s`."""
+    steps = steps_with_traces(session)
+    for name, table in {
+        "trials": session.trials,
+        "steps": steps,
+        "licks": session.licks,
+        "events": session.events,
+    }.items():
+        twins = {f"recorder_{column}": clock(table[column]) for column in _TIMES if clock and column in table}
+        write_table(table.assign(**twins).round(9), folder / f"{name}.csv")
