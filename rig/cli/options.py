@@ -15,6 +15,9 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Simulates the dev
 SeedOption = Annotated[int, typer.Option(min=0, max=2**63 - 1, help="The same seed gives the same result.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Prints JSON.")]
 SessionArgument = Annotated[Path, typer.Argument(metavar="SESSION", help="A session's folder.")]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Runs on this Dask cluster, not on this computer's cores.")
+]
 
 
 def rig_of(name_or_file: str, dry_run: bool) -> "Rig":

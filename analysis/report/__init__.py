@@ -1,0 +1,1 @@
+"""The report on a session, a mouse or a cohort."""
