@@ -60,6 +60,7 @@ class Bench:
         self.origin_s: float | None = None  # the bench's time at the session's first sample
         self._host_rate = 1 + settings.host_drift_ppm * 1e-6
         self._valve_opened_s: float | None = None
+        self.valve_openings_s: list[float] = []  # the length of each
         self._touches = 0
         self._spoil_sensor()
 
@@ -178,8 +179,10 @@ class Bench:
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         if high and (fall_s := self.pins.pulses[name][-1][1]) < math.inf:
             opened_s, time_s, self._valve_opened_s = time_s, fall_s, None
-        if self.mouse and opened_s is not None:
-            self.mouse.drink(opened_s, valve_volume_ul(time_s - opened_s))
+        if opened_s is not None:
+            self.valve_openings_s.append(time_s - opened_s)
+            if self.mouse:
+                self.mouse.drink(opened_s, valve_volume_ul(time_s - opened_s))
 
     def _spoil_sensor(self) -> None:
         for name, start_s, end_s in self.faults.injections:

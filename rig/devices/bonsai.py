@@ -36,7 +36,7 @@ class Bonsai:
             problem = f"Cannot listen for Bonsai on {wanted.host}:{wanted.port} ({error.strerror})"
             raise Fault("bonsai", f"{problem}. Give each box its own bonsai.port.") from None
         self._socket.setblocking(False)
-        self.ready = False
+        self.ready, self.frames = False, 0
         self._frame, self._volts = -1, 0.0
         self._given = self._heard_at = 0
         self._arrivals_after = 0.0
@@ -83,6 +83,7 @@ class Bonsai:
             match message.address == ADDRESS and message.params:
                 case [int(frame), int(tongue)] if frame > self._frame:
                     self._frame = frame
+                    self.frames += 1
                     frames.append((frame, _TONGUE_V * bool(tongue)))
 
     def _note_strobes(self, volts: NDArray[np.float64], samples_read: int) -> None:

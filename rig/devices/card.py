@@ -33,8 +33,6 @@ def find_card(sounddevice: Any, wanted: SoundOutput) -> tuple[dict[str, Any], st
 
 
 class Card:
-    starts_with_input = False
-
     def __init__(
         self, wanted: SoundOutput, host: Host, make_stream: Callable[[float], CueStream], stack: ExitStack
     ) -> None:

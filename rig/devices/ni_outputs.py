@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from nidaqmx.constants import AcquisitionType, Level, TaskMode
+from nidaqmx.error_codes import DAQmxErrors
 from nidaqmx.errors import DaqError
 from nidaqmx.errors import Error as NiError
 from nidaqmx.stream_writers import DigitalSingleChannelWriter
@@ -147,7 +148,15 @@ class PulseTrain:
             channel.co_pulse_high_time = train.pulse_s
             channel.co_pulse_low_time = 1 / train.rate_hz - train.pulse_s if train.pulses > 1 else _TINY_S
             task.timing.cfg_implicit_timing(AcquisitionType.FINITE, train.pulses)
-            task.control(TaskMode.TASK_COMMIT)
+            try:
+                task.control(TaskMode.TASK_COMMIT)
+            except DaqError as error:
+                if error.error_code != DAQmxErrors.PAL_RESOURCE_RESERVED:
+                    raise
+                remedy = "Move the valve to a line, or set stimulation.pulses = 1."
+                raise Fault(
+                    "daq", f"A pulse train needs a second counter on this DAQ, and it is in use. {remedy}"
+                ) from None
 
     def start(self, delay_s: float) -> None:
         with ni_faults():

@@ -17,8 +17,6 @@ _BLOCK_S = 0.01
 
 
 class AnalogSound:
-    starts_with_input = True
-
     def __init__(self, wanted: SoundOutput, daq: Daq, make_stream: Callable[[float], CueStream], stack: ExitStack):
         self._channel, self._ahead_s = f"{daq.device}/{wanted.output}", wanted.latency_s
         stack.callback(self._rest_at_zero)

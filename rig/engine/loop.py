@@ -55,6 +55,8 @@ class Loop:
         self.signals = Signals(rig, lines, senses, host, scorer, latency.write_offset_s, sync_seed, journal.log)
         if stimulator and outputs and outputs.laser and rig.daq:
             stimulator.connect(outputs.laser, self.signals, rig.daq.read_s)
+            if scorer.protocol.stimulation.share:
+                outputs.laser.arm(scorer.protocol.stimulation)  # so that a device that cannot says so at once
         if outputs:
             outputs.start_watchdog()
         self._fed_s = senses.start_s

@@ -90,7 +90,9 @@ def run_session(
 
 def _check(request: SessionRequest, host: Host, end_at_fault: bool) -> tuple[Setup, Calibrations]:
     rig, calibrations = request.rig, doctor.calibrations_of(request.data, request.rig)
-    warnings = doctor.require(doctor.quick_checks(rig, request.protocol, calibrations, request.data, host))
+    warnings = doctor.require(
+        [*doctor.device_checks(rig, host), *doctor.session_checks(rig, request.protocol, calibrations, request.data)]
+    )
     assert calibrations.valve and calibrations.sound
 
     def check_protocol(protocol: Protocol) -> None:

@@ -1,4 +1,4 @@
-"""Checks a rig. Each check gives a status, a message and a remedy; the quick ones run before every session."""
+"""Checks a rig. Each check gives a status, a message and a remedy; all of these run before every session."""
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
@@ -53,7 +53,7 @@ def attempt(name: str, work: Callable[[], str]) -> Check:
     try:
         return Check(name, "ok", work())
     except CheckFailed as error:
-        return _failure(name, str(error))
+        return failure(name, str(error))
 
 
 def calibrations_of(data: Path, rig: Rig) -> Calibrations:
@@ -73,8 +73,8 @@ def calibrations_of(data: Path, rig: Rig) -> Calibrations:
     )
 
 
-def quick_checks(rig: Rig, protocol: Protocol, calibrations: Calibrations, data: Path, host: Host) -> Iterator[Check]:
-    yield from device_checks(rig, host)
+def session_checks(rig: Rig, protocol: Protocol, calibrations: Calibrations, data: Path) -> Iterator[Check]:
+    """These need no device."""
     yield from protocol_checks(rig, protocol, calibrations)
     yield from _age_checks(calibrations)
     yield _timing_check(rig, calibrations.latency)
@@ -86,11 +86,11 @@ def device_checks(rig: Rig, host: Host, sound: bool = True) -> Iterator[Check]:
     if rig.daq:
         try:
             product, problems = probe(rig, rig.daq)
-            yield from (_failure("DAQ", problem) for problem in problems)
+            yield from (failure("DAQ", problem) for problem in problems)
             if not problems:
                 yield Check("DAQ", "ok", f"{rig.daq.device} is a {product} and can do what the rig file asks.")
         except CheckFailed as error:
-            yield _failure("DAQ", str(error))
+            yield failure("DAQ", str(error))
     if rig.uses_board:
         yield attempt("board", lambda: f"The board is on {find_port(host, rig.board)}.")
     if sound and rig.sound.output == "card":
@@ -110,7 +110,7 @@ def protocol_checks(rig: Rig, protocol: Protocol, calibrations: Calibrations) ->
         yield Check("ITI", "failed", f"The shortest ITI is less than the rig's {blind_s:g} s of latency.", remedy)
 
 
-def _failure(name: str, sentences: str) -> Check:
+def failure(name: str, sentences: str) -> Check:
     cause, _, remedy = sentences.partition(". ")
     return Check(name, "failed", f"{cause}." if remedy else cause, remedy)
 
