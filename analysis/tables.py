@@ -40,7 +40,9 @@ class Table:
 
     def text(self, column: str) -> "pd.Series[str]":
         """A column that the file lacks reads as empty cells."""
-        return self.cells[column] if column in self else pd.Series("", self.cells.index, dtype="str")
+        if column not in self:
+            return pd.Series("", self.cells.index, dtype="str")
+        return self.cells[column].str.replace(r"^'(?=[=+\-@])", "", regex=True)  # undoes `write_table`
 
     def refuse(self, column: str, bad: "pd.Series[bool] | NDArray[np.bool_]", problem: str) -> None:
         """Raises a UserError at the first `bad` row, if any. `problem` follows the value and gives the remedy."""
@@ -102,10 +104,13 @@ class Table:
         return text.mask(grouped, text.str.replace(group, "")).str.replace(",", ".")
 
 
-def read_table(path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}) -> Table:
+def read_table(
+    path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}, or_else: str = ""
+) -> Table:
     """Each mapping gives a column's name and its other names, best first. Case, spaces and punctuation are ignored.
 
     The header is the first row, on any sheet and with any separator, that has all the required columns.
+    `or_else` is a second remedy for a missing one.
     """
     names = {name: [_plain(each) for each in (name, *others)] for name, others in {**required, **optional}.items()}
     closest: tuple[int, list[str], list[str]] = (-1, list(required), [])
@@ -123,14 +128,16 @@ def read_table(path: Path, required: Mapping[str, Sequence[str]], optional: Mapp
     _, lacking, header = closest
     wanted = "; ".join(" or ".join((name, *required[name][:3])) for name in lacking)
     has = f" It has: {', '.join(header)[:300]}." if header else ""
-    raise UserError(f"{path} has no column named {wanted}.{has} Give the column that name in a header row.")
+    raise UserError(f"{path} has no column named {wanted}.{has} Give the column that name in a header row.{or_else}")
 
 
 def read_numbers(path: Path, unit: str = "") -> NDArray[np.float64]:
     """One number a line, with or without a title or a heading above them."""
     rows = [(line, [cell for cell in row if cell]) for line, row in next(_readings(path, ";"))]
     cells = pd.Series({line: ";".join(row).rstrip(",") for line, row in rows}, dtype="str")
-    started = cells.str.match(r"[-+−]?[.,]?\d[^a-zA-Z]*([eE][-+]?\d+)?\s*" + f"({re.escape(unit)})?$").cummax()
+    number = rf"[-+−]?[.,]?\d[^a-z]*(e[-+]?\d+)?\s*({re.escape(unit)})?"
+    spoilt = r"\S+ \d+[.,]\d+|#\S+[!?]|nan|inf|#?n/a"  # a first value that must not pass for a heading
+    started = cells.str.fullmatch(f"{number}|{spoilt}", case=False).cummax()
     if not started.any():
         raise UserError(f"{path} has no numbers in it. Give a file with one number on each line.")
     return Table(path, cells[started & (cells != "")].to_frame("value")).numbers("value", unit, required=True)
@@ -196,7 +203,7 @@ def _sheets(path: Path) -> list[Iterable[tuple[int, list[str]]]]:
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (OSError, zipfile.BadZipFile, ValueError, KeyError, SyntaxError) as error:
         raise UserError(f"Cannot read {path} as an Excel file: {error}. Check the path, or save it again.") from None
-    return [enumerate(sheet.to_numpy().tolist(), 1) for sheet in sheets.values()]
+    return [enumerate(sheet.fillna("#ERROR!").to_numpy().tolist(), 1) for sheet in sheets.values()]
 
 
 def _filled_rows(rows: Iterable[tuple[int, list[str]]]) -> _Rows:

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from analysis.importing.trials import is_simulated
 from analysis.record import FILE_NAME, Header, Reader, find_sessions
 from analysis.session import Session, load_session
 from protocols.errors import UserError
@@ -48,13 +49,16 @@ def catalogue(paths: Iterable[Path | str], simulated: bool = False) -> Catalogue
             headers[folder] = header
         else:
             skipped.append(Skipped(str(folder), f"It is a copy of {original}."))
-    simulated = simulated or (not tables and all(header.simulated for header in headers.values()))
+    is_dry = {folder: header.simulated for folder, header in headers.items()} | {
+        each: is_simulated(each) for each in tables
+    }
+    simulated = simulated or all(is_dry.values())
     reason = "It is real, and --simulated was given." if simulated else "It is simulated, and others are real."
-    others = [folder for folder, header in headers.items() if header.simulated != simulated] + tables * simulated
-    skipped += [Skipped(str(path), f"{reason} The two are never pooled.") for path in others]
+    others = {path for path in is_dry if is_dry[path] != simulated}
+    skipped += [Skipped(str(path), f"{reason} The two are never pooled.") for path in sorted(others)]
     in_order = sorted(headers.items(), key=lambda item: datetime.fromisoformat(item[1].started_at))
-    sessions = {folder: header for folder, header in in_order if header.simulated == simulated}
-    return Catalogue(sessions, [] if simulated else list(dict.fromkeys(tables)), skipped, simulated)
+    sessions = {folder: header for folder, header in in_order if folder not in others}
+    return Catalogue(sessions, [each for each in dict.fromkeys(tables) if each not in others], skipped, simulated)
 
 
 def load_scored(folder: Path) -> Session | Skipped:

@@ -12,9 +12,9 @@ _TIMES = ("time_s", "onset_s", "start_s", "safe_onset_s", "lick_s")
 
 def write_csv(session: Session, folder: Path, clock: Clock | None = None) -> None:
     """With `clock`, each column of times gets a twin on the recorder's clock, such as `recorder_lick_s`."""
-    steps = steps_with_traces(session)
+    steps, trials = steps_with_traces(session), session.trials.assign(simulated=session.header.simulated)
     for name, table in {
-        "trials": session.trials,
+        "trials": trials,
         "steps": steps,
         "licks": session.licks,
         "events": session.events,

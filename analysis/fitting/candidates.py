@@ -44,13 +44,19 @@ def _fixed(mouse: Mouse) -> Model:
 
 
 def _timer(mouse: Mouse) -> Model:
-    """Deaf: it times the interval since its last lick."""
-    log_s = np.log(mouse.since_lick_s)
-    interval = Parameter("interval_s", np.clip(1.5 * _at_licks(mouse, mouse.since_lick_s), 1, 500), 0.2, 1000)
-    return (
-        interval,
-        Parameter("noise", 0.3, 0.005, 10),
-    ), lambda interval_s, noise: (log_s - np.log(interval_s)) / noise
+    """Deaf: the interval from its last lick is log-logistic, with the median `interval_s`."""
+    spans = mouse.spans
+    log_s = np.log(
+        [mouse.since_lick_s, mouse.since_lick_s + spans.step_s[spans.timing].repeat(spans.end - spans.start)]
+    )
+
+    @lru_cache(maxsize=1)
+    def log_odds(interval_s: float, spread: float) -> Floats:
+        before, after = np.exp((log_s - np.log(interval_s)) / spread)
+        return np.asarray(np.log((after - before) / (1 + before) + 1e-300), float)
+
+    interval = Parameter("interval_s", max(_at_licks(mouse, mouse.since_lick_s), 1), 0.2, 1000)
+    return (interval, Parameter("interval_spread", 0.3, 0.02, 5)), log_odds
 
 
 def _learner(mouse: Mouse) -> Model:

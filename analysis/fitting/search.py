@@ -17,7 +17,7 @@ _BODY = (
     Parameter("delay_s", 0.2, 0.02, 1.2),
     Parameter("delay_spread", 0.5, 0.1, 1.5),
     Parameter("stray_per_step", 0.003, 1e-6, 0.5, rare=True),
-    Parameter("lapse_share", 0.02, 1e-5, 0.95, rare=True),
+    Parameter("lapse_share", 0.02, 1e-5, 0.999, rare=True),
 )
 _NUDGE = 1e-6
 

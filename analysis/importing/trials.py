@@ -26,6 +26,7 @@ _OPTIONAL = {
     "probe": [],
     "aided": [],
     "stimulation": [],
+    "simulated": [],
 }
 _OUTCOMES = {
     "rewarded": ("rewarded", "reward", "hit", "correct"),
@@ -33,6 +34,7 @@ _OUTCOMES = {
     "miss": ("miss", "missed", "no response", "omission"),
     "aborted": ("aborted", "abort"),
 }
+_MAP_IT = " Or map it: cuerig import trials FILE --column NAME=HEADING --out FILE"
 _FLAGS = {"yes": ("true", "yes", "y", "1", "1.0"), "": ("false", "no", "n", "0", "0.0", "")}
 _STIMULATION = {"stim": ("stim", *_FLAGS["yes"]), "sham": ("sham",), "": _FLAGS[""]}
 # A longer time from one start to the next was a break, and is no part of a reward rate.
@@ -61,7 +63,7 @@ def read_trials(
     required = {name: others for name, others in _REQUIRED.items() if name not in columns}
     required |= {heading: [] for heading in columns.values()}
     optional = {name: others for name, others in _OPTIONAL.items() if name not in columns and name not in required}
-    table = read_table(path, required, optional)
+    table = read_table(path, required, optional, _MAP_IT)
     table.cells = table.cells.rename(columns={heading: name for name, heading in columns.items()})
     words = _OUTCOMES | {name: (word.lower(),) for name, word in outcomes.items()}
     remedy = " For your own words: cuerig import trials FILE --outcome rewarded=WORD --out FILE"
@@ -89,6 +91,7 @@ def read_trials(
             "probe": _choice(table, "probe", _FLAGS) == "yes",
             "aided": _choice(table, "aided", _FLAGS) == "yes",
             "stimulation": _choice(table, "stimulation", _STIMULATION),
+            "simulated": _choice(table, "simulated", _FLAGS) == "yes",
         }
     )
     return _in_sessions(table, trials)
@@ -101,7 +104,7 @@ def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> I
         length_s = -rows["start_s"].diff(-1)
         to_lick = np.floor((rows["lick_s"] - rows["start_s"]) / step_s + 1e-6) + 1
         usual_miss = protocol.trial.window_steps + round(1 / protocol.trial.hazard_per_step)
-        trials = rows.drop(columns=["subject", "session", "date"]).assign(
+        trials = rows.drop(columns=["subject", "session", "date", "simulated"]).assign(
             steps=(length_s / step_s).round().where(length_s.between(step_s, _LONGEST_TRIAL_S)),
             open_steps=to_lick.mask(rows["outcome"] == "miss", usual_miss),
             decided_wait_steps=np.nan,
@@ -113,6 +116,18 @@ def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> I
         label = f"session {number}" if pd.isna(day) else str(day)
         own = protocol.changed(name="imported", blocks={"thetas": sorted(set(rows["theta"]))})
         yield OldSession(str(subject), label, mark(trials, selection), own)
+
+
+def is_simulated(path: Path) -> bool:
+    """Whether the table was exported from a dry run."""
+    try:
+        table = read_table(path, {"simulated": []})
+    except UserError:
+        return False
+    flags = set(_choice(table, "simulated", _FLAGS))
+    if len(flags) > 1:
+        raise UserError(f"{path} has both simulated and real trials, which are never pooled. Split it in two.")
+    return flags == {"yes"}
 
 
 def _choice(table: Table, column: str, words: Mapping[str, tuple[str, ...]], remedy: str = "") -> NDArray[np.str_]:
@@ -131,10 +146,7 @@ def _waits(table: Table, licked: NDArray[np.bool_], protocol: Protocol) -> NDArr
         # It runs from the onset of the step before the run, so the whole steps in it are the run's length.
         column, waits = "wait_s", np.floor(table.numbers("wait_s", "s") / protocol.step_s + 1e-6)
     else:
-        raise UserError(
-            f"{table.path} has no column named wait_steps or wait_s. Name it so, or map it: "
-            "cuerig import trials FILE --column wait_steps=HEADING --out FILE"
-        )
+        raise UserError(f"{table.path} has no column named wait_steps or wait_s. Give it one of those names.{_MAP_IT}")
     possible = (waits >= 0) & (waits <= 1000)
     table.refuse(column, licked & ~possible, "is not a wait of 0 to 1000 steps, and this trial has a lick. Correct it.")
     return np.where(licked, waits, np.nan)

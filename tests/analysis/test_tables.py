@@ -74,6 +74,12 @@ def test_what_is_wrong_or_ambiguous_is_named(saved, rows, message):
         table.numbers("weight_g", required=True)
 
 
+def test_an_excel_error_is_not_an_empty_cell(tmp_path):
+    pd.DataFrame({"weight": [25.5, "#DIV/0!"]}).to_excel(tmp_path / "book.xlsx")
+    with pytest.raises(UserError, match="line 3: weight '#ERROR!' is not a number"):
+        read_table(tmp_path / "book.xlsx", {"weight": []}).numbers("weight")
+
+
 def test_the_order_of_day_and_month_can_be_given(saved):
     table = read_table(saved("date\n01/02/2024"), {"date": []})
     assert [table.dates("date", order).iloc[0].month for order in ("day-first", "month-first")] == [2, 1]
@@ -99,6 +105,8 @@ def test_a_list_of_numbers(saved, text):
 def test_a_slip_in_a_list_of_numbers_is_not_skipped(saved):
     with pytest.raises(UserError, match=r"line 2: value '2\.o' is not a number"):
         read_numbers(saved("1.5\n2.o\n3"))
+    with pytest.raises(UserError, match=r"line 1: value 'about 1\.5' is not a number"):
+        read_numbers(saved("about 1.5\n2"))
 
 
 def test_written_text_is_never_a_formula(tmp_path):

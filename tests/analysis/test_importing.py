@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis.behaviour.dataset import load_dataset
+from analysis.export.spreadsheets import write_csv
+from analysis.importing.times import read_times_s
+from analysis.importing.trials import read_trials
+from analysis.report.summary import analyse
+from analysis.session import load_session
+from hardware_sim.quick_mice import NoisyCounter
+from hardware_sim.quick_session import quick_session
+from protocols.errors import UserError
+from protocols.spec import Protocol
+from tests.analysis.sessions import task
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "old.csv").write_text(text, encoding="utf-8")
+        return tmp_path / "old.csv"
+
+    return save
+
+
+def test_a_table_of_trials_gives_the_results_of_the_session_that_it_came_from(tmp_path):
+    folder = quick_session(tmp_path, NoisyCounter(task(300), 8, 2.5), 1)
+    write_csv(load_session(folder), tmp_path)
+    table = pd.read_csv(tmp_path / "trials.csv")
+    old = table[["theta", "outcome", "wait_s"]].set_axis(["P(go)", "Result", "Wait (s)"], axis="columns")
+    old.to_excel(tmp_path / "old.xlsx", startrow=2)
+    recorded, exported, bare = (
+        analyse(load_dataset(path)).summary for path in (folder, tmp_path / "trials.csv", tmp_path / "old.xlsx")
+    )
+    assert (exported["simulated"], bare["simulated"]) == (True, False)
+    true = recorded["mice"][0]
+    assert exported["mice"][0]["mouse"] == pytest.approx(true["mouse"], rel=0.01, nan_ok=True)
+    assert exported["sessions"][0]["cue_use"] == pytest.approx(recorded["sessions"][0]["cue_use"])
+    assert bare["mice"][0]["mouse"]["adaptation"] == true["mouse"]["adaptation"]
+    assert np.isnan(bare["share_of_optimum"]["mouse"])
+    for with_cues, without in zip(recorded["by_theta"], bare["by_theta"], strict=True):
+        assert without["counter_wait_steps"] == pytest.approx(with_cues["counter_wait_steps"], abs=0.5)
+
+
+def test_a_labs_own_columns_words_and_order_are_mapped(saved):
+    path = saved(
+        "Animal;Date;Nr;Noise;Code;Gos\nM1;13.02.2024;2;0,7;0;0\nm1;13.02.2024;1;0,7;1;9\nm1;01.02.2024;1;0,1;2;\n"
+    )
+    columns = {"theta": "noise", "outcome": "Code", "wait_steps": "Gos", "trial": "Nr"}
+    trials = read_trials(path, Protocol(), columns, {"premature": "0", "rewarded": "1", "miss": "2"})
+    assert trials[["subject", "session", "trial", "theta", "outcome"]].to_numpy().tolist() == [
+        ["M1", 1, 1, 0.1, "miss"],
+        ["M1", 2, 1, 0.7, "rewarded"],
+        ["M1", 2, 2, 0.7, "premature"],
+    ]
+    np.testing.assert_array_equal(trials["wait_steps"], [np.nan, 9, 0])
+
+
+def test_trial_numbers_that_start_again_begin_a_session(saved):
+    path = saved("trial,theta,outcome,wait_steps\n1,.1,hit,3\n2,.1,hit,3\n1,.1,hit,3")
+    assert list(read_trials(path, Protocol())["session"]) == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("2,40,hit,3", "line 3: theta '40' is not a probability"),
+        ("2,.4,1,3", "line 3: outcome '1' is not one of.*--outcome"),
+        ("2,.4,hit,1.25", "line 3: wait_steps '1.25' is not a count"),
+        ("2,.4,hit,", "line 3: wait_steps '' is not a wait"),
+        ("1,.4,hit,3", "line 3: trial '1' comes twice"),
+    ],
+)
+def test_a_bad_row_is_named(saved, row, message):
+    with pytest.raises(UserError, match=message):
+        read_trials(saved(f"trial,theta,outcome,wait_steps\n1,.4,hit,3\n{row}"), Protocol())
+
+
+@pytest.mark.parametrize("separator", [" ", ","])
+def test_bonsai_times_survive_a_repeated_header_a_clock_change_and_a_cut_last_row(saved, separator):
+    rows = [
+        "Value.Name Value.On Timestamp ",
+        "Lick False 2024-10-27T02:59:58.5000000+02:00 ",
+        "Lick True 2024-10-27T02:59:59.7500001+02:00 ",
+        "Value.Name Value.On Timestamp ",
+        "Lick True 2024-10-27T02:00:01.0000000+01:00 ",
+        "Lick True 2024-10-27T02:00:02.00",
+    ]
+    path = saved("\n".join(rows).replace(" ", separator))
+    np.testing.assert_allclose(read_times_s(path), [0, 1.2500001, 2.5], rtol=1e-9)
+    np.testing.assert_allclose(read_times_s(path, "lick true"), [1.2500001, 2.5], rtol=1e-9)
+    with pytest.raises(UserError, match="no line with a timestamp and 'Tru'"):
+        read_times_s(path, "Tru")
