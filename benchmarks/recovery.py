@@ -71,9 +71,9 @@ def recover(model: str, number: int) -> dict[str, object]:
         random.uniform(0.15, 0.35), 0.5, SHAPES[number % 3], random.uniform(0, 0.006), random.uniform(0, 0.08)
     )
     if model != "timer":
-        true |= {"stray_per_step": motor.stray_per_step, "lapse_share": motor.lapse_share}
+        true = true | {"stray_per_step": motor.stray_per_step, "lapse_share": motor.lapse_share}
     if model != "timer" and motor.shape == "log-normal":
-        true |= {"delay_s": motor.reaction_s}
+        true = true | {"delay_s": motor.reaction_s}
     with tempfile.TemporaryDirectory() as folder:
         for session in range(SESSIONS):
             quick_session(Path(folder), mind(seed + session), seed + session, motor=motor)

@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.behaviour.trials import protocol_index
-from analysis.export.clock import Clock
 from analysis.export.traces import TRACES, steps_with_traces
 from analysis.output import writing
 from analysis.record import Reader
 from analysis.session import Session
+from analysis.sync import Alignment
 from protocols.errors import UserError
 from protocols.events import Kind
 
@@ -54,11 +54,11 @@ _COLUMNS = {
 }
 
 
-def write_nwb(session: Session, path: Path, clock: Clock | None = None, subject: Mapping[str, Any] = {}) -> None:
+def write_nwb(session: Session, path: Path, clock: Alignment | None = None, subject: Mapping[str, Any] = {}) -> None:
     """With `clock`, every time is on the recorder's clock. `subject` overrides the recorded subject details."""
     if path.suffix.lower() != ".nwb":
         raise UserError(f"{path} does not end in .nwb. Give the file that ending.")
-    header, on = session.header, clock or Clock()
+    header, on = session.header, clock or Alignment(offset_s=0.0, slope=1.0, matched=0, residual_s=0.0)
     started = datetime.fromisoformat(header.started_at)
     file = NWBFile(
         session_description=f"{'SIMULATED. ' * header.simulated}Protocol: {session.protocol.name}. "
@@ -86,7 +86,7 @@ def write_nwb(session: Session, path: Path, clock: Clock | None = None, subject:
         file.add_acquisition(series)
     if len(steps):
         module = file.create_processing_module("behavior", "Models that heard the mouse's cues, licks and rewards")
-        times: Any = on(steps["onset_s"].to_numpy())
+        times: Any = on.to_recorder(steps["onset_s"].to_numpy())
         for name, description in TRACES.items():
             series = TimeSeries(
                 name=name, data=steps[name].to_numpy(), unit="n.a.", timestamps=times, description=description
@@ -121,23 +121,23 @@ def _subject(session: Session, details: dict[str, Any], started: datetime) -> An
     )
 
 
-def _trials(session: Session, on: Clock) -> pd.DataFrame:
+def _trials(session: Session, on: Alignment) -> pd.DataFrame:
     trials, steps = session.trials, session.step_array
     last = np.searchsorted(steps["trial"], trials["trial"], "right") - 1
     step_s = np.array([protocol.step_s for _, protocol in session.rows.protocols])
     stop_s = steps["onset_s"][last] + step_s[protocol_index(session, trials["trial"].to_numpy())]
     table = trials.assign(
-        start_time=on(trials["start_s"]),
-        stop_time=on(stop_s),
-        safe_onset_time=on(trials["safe_onset_s"]),
-        lick_time=on(trials["lick_s"]),
+        start_time=on.to_recorder(trials["start_s"]),
+        stop_time=on.to_recorder(stop_s),
+        safe_onset_time=on.to_recorder(trials["safe_onset_s"]),
+        lick_time=on.to_recorder(trials["lick_s"]),
         wait_steps=trials["wait_steps"].astype(float),
         stimulation=trials["stimulation"].replace("", "none"),
     )
     return table[[name for name in _COLUMNS if name in table]]
 
 
-def _events(session: Session, steps: pd.DataFrame, on: Clock) -> dict[str, tuple[str, pd.DataFrame]]:
+def _events(session: Session, steps: pd.DataFrame, on: Alignment) -> dict[str, tuple[str, pd.DataFrame]]:
     events = session.events.assign(trial=session.events["trial"].fillna(-1).astype(int))
 
     def of(kind: Kind, **columns: str) -> pd.DataFrame:
@@ -145,7 +145,7 @@ def _events(session: Session, steps: pd.DataFrame, on: Clock) -> dict[str, tuple
         return chosen[["time_s"]].assign(**{name: chosen[source] for name, source in columns.items()})
 
     cues = steps[["trial", "phase", "theta"]].assign(
-        time_s=steps["onset_s"], is_go=steps["cue"] == 1, measured_time=on(steps["measured_onset_s"])
+        time_s=steps["onset_s"], is_go=steps["cue"] == 1, measured_time=on.to_recorder(steps["measured_onset_s"])
     )
     rest = events[~events["kind"].isin([Kind.VALVE, Kind.SYNC, Kind.STIMULATION])]
     return {
@@ -167,9 +167,11 @@ def _events(session: Session, steps: pd.DataFrame, on: Clock) -> dict[str, tuple
     }
 
 
-def _events_table(name: str, description: str, table: pd.DataFrame, on: Clock) -> Any:
+def _events_table(name: str, description: str, table: pd.DataFrame, on: Alignment) -> Any:
     columns = [
-        TimestampVectorData(name="timestamp", description="When it happened, in s", data=on(table["time_s"].to_numpy()))
+        TimestampVectorData(
+            name="timestamp", description="When it happened, in s", data=on.to_recorder(table["time_s"].to_numpy())
+        )
     ]
     if "duration" in table:
         columns.append(
@@ -192,7 +194,7 @@ def _columns(table: pd.DataFrame) -> list[Any]:
     ]
 
 
-def _lick_signal(session: Session, on: Clock) -> Iterator[Any]:
+def _lick_signal(session: Session, on: Alignment) -> Iterator[Any]:
     """A series for each unbroken stretch of samples."""
     with Reader(session.folder) as reader:
         chunks = reader.signal()
@@ -206,7 +208,7 @@ def _lick_signal(session: Session, on: Clock) -> Iterator[Any]:
             data=H5DataIO(millivolts, compression="gzip", compression_opts=1, shuffle=True),
             unit="volts",
             conversion=0.001,
-            starting_time=float(on(chunks[stretch[0]][0])),
+            starting_time=float(on.to_recorder(chunks[stretch[0]][0])),
             rate=rate_hz / on.slope,
             description="The lick sensor's raw signal",
         )

@@ -33,6 +33,10 @@ def export(
     session: SessionArgument,
     csv: Annotated[Path | None, typer.Option(metavar="DIR", help="Gets trials, steps, licks and events.")] = None,
     nwb: Annotated[Path | None, typer.Option(metavar="FILE", help="An NWB file to write.")] = None,
+    sync: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The sync pulses' times on a recorder, to export on its clock.")
+    ] = None,
+    matching: Annotated[str, typer.Option(metavar="FIELDS", help="Picks the pulses' lines in a Bonsai file.")] = "",
     sex: Annotated[Literal["M", "F"] | None, typer.Option(case_sensitive=False, help=_FOR_NWB)] = None,
     birth_date: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help=_FOR_NWB)] = None,
     strain: Annotated[str | None, typer.Option(help=_FOR_NWB)] = None,
@@ -44,6 +48,13 @@ def export(
     if not (csv or nwb):
         raise UserError("Say what to write: --csv DIR, --nwb FILE or both.")
     loaded, clock = load_session(session), None
+    if sync:
+        from analysis.importing.times import read_times_s
+        from analysis.sync import align
+
+        clock = align(loaded.events.query("kind == 'sync'")["time_s"], read_times_s(sync, matching))
+        drift = f"drift {(clock.slope - 1) * 1e6:+.0f} ppm, RMS error {clock.residual_s * 1000:.2f} ms"
+        print(f"Matched {clock.matched} sync pulses: offset {clock.offset_s:.3f} s, {drift}.", file=sys.stderr)
     if csv:
         from analysis.export.spreadsheets import write_csv
 

@@ -20,7 +20,7 @@ from tests.analysis.sessions import counter_session, rewritten, task
 
 MINDS = {
     "bayes": lambda protocol, seed: JointBayes(protocol),
-    "counter": lambda protocol, seed: NoisyCounter(protocol, 10, 3.5),
+    "counter": lambda protocol, seed: NoisyCounter(protocol, 14, 5),
     "timer": lambda protocol, seed: Timer(protocol, 6, 0.4, seed),
 }
 

@@ -93,6 +93,25 @@ def test_nwb_of_a_session_with_no_licks_cut_short_or_empty_is_valid(tmp_path):
     assert stretches == [(0, 200), (0.5, 100)]
 
 
+def test_exports_can_be_on_a_recorders_clock(engine_session, tmp_path, cuerig):
+    def recorder_s(session_s):
+        return 12.5 + 1.0002 * np.asarray(session_s)
+
+    session, path = load_session(engine_session), tmp_path / "out.nwb"
+    np.savetxt(tmp_path / "pulses.txt", recorder_s(session.events.query("kind == 'sync'")["time_s"])[5:])
+    done = cuerig("export", engine_session, "--csv", tmp_path, "--nwb", path, "--sync", tmp_path / "pulses.txt")
+    assert "offset 12.500 s, drift +200 ppm" in done.stderr and "Give --birth-date" in done.stderr
+    trials = pd.read_csv(tmp_path / "trials.csv")
+    np.testing.assert_allclose(trials["recorder_lick_s"], recorder_s(trials["lick_s"]))
+    assert_fit_for_dandi(path)
+    with pynwb.NWBHDF5IO(path) as io:
+        file = io.read()
+        np.testing.assert_allclose(file.events["licks"]["timestamp"][:], recorder_s(session.rows.licks))
+        np.testing.assert_allclose(file.trials["start_time"][:], recorder_s(trials["start_s"]))
+        samples_s = np.arange(len(file.acquisition["lick_signal"].data)) / session.header.sample_rate_hz
+        np.testing.assert_allclose(file.acquisition["lick_signal"].get_timestamps(), recorder_s(samples_s))
+
+
 def test_a_missing_extra_names_its_install_command(monkeypatch):
     from analysis.parallel import run_all
 

@@ -89,7 +89,7 @@ def test_a_real_dask_cluster_gives_the_same_fits(tmp_path):
         counter_session(tmp_path, 100, seed, f"m{seed}")
     local = fit_mice(tmp_path, models=["fixed"]).summary
     options = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
-    with LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None, **options) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None, **options) as cluster:
         remote = fit_mice(tmp_path, models=["fixed"], scheduler=cluster.scheduler_address).summary
         with cluster.get_client() as client:
             assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) == 2
