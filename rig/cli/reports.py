@@ -55,7 +55,11 @@ def analyze(
     if fit or scheduler:
         from analysis.fitting.compare import fit_mice
 
-        fits = fit_mice(*paths, selection=selection, simulated=simulated, scheduler=scheduler, progress=_tell)
+        try:
+            fits = fit_mice(*paths, selection=selection, simulated=simulated, scheduler=scheduler, progress=_tell)
+        except UserError as error:
+            write_report(dataset, out)
+            raise UserError(f"{out / 'report.html'} is written, but has no fits. {error}") from None
     write_report(dataset, out, fits)
     print(out / "report.html")
 
