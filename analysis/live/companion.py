@@ -6,9 +6,8 @@ import numpy as np
 
 from analysis.live.history import Growing, History
 from analysis.measures import SCORED
-from analysis.models.catalog import make_agent
+from analysis.models.catalog import session_agent
 from analysis.models.play import TRACE, FreePlayer, YokedPlayer
-from analysis.record import WEIGHTS_FILE
 from protocols.events import Outcome
 
 
@@ -17,8 +16,8 @@ class Companion:
 
     def __init__(self, agent: str, history: History, reaction_steps: int = 0) -> None:
         self._history = history
-        protocol, weights = history.protocols[0][1], history.folder / WEIGHTS_FILE
-        yoked, free = (make_agent(agent, protocol, weights if weights.is_file() else None) for _ in range(2))
+        protocol = history.protocols[0][1]
+        yoked, free = (session_agent(agent, history.folder, protocol) for _ in range(2))
         self._yoked = YokedPlayer(yoked)
         # Not the session's seed: a free model's trials must be its own, not the mouse's again.
         self._free = FreePlayer(free, history.header.seed ^ 1, reaction_steps)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numba  # whole: two threads that import different parts of it can deadlock
 import numpy as np
-from numba.extending import overload
 from numpy.typing import NDArray
 
 from protocols.spec import Protocol
@@ -66,7 +66,7 @@ def _compiled_step(brain: Any, heard: Any, out: Any) -> Any:
     return call
 
 
-overload(step)(_compiled_step)
+numba.extending.overload(step)(_compiled_step)
 
 
 def run(loop: Any, agent: Agent, *arguments: Any) -> Any:

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from protocols.errors import UserError
-from rig.cli import bench, models, records, reports, sessions, subjects
+from rig.cli import bench, models, records, reports, sessions, subjects, window
 
 app = typer.Typer(
     help="Runs an auditory change-detection task for head-fixed mice. With no command, opens the window.",
@@ -14,7 +14,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.callback(invoke_without_command=True)(window.application)
 app.add_typer(sessions.app)
+app.add_typer(window.app)
 app.add_typer(records.app)
 app.add_typer(reports.app)
 app.add_typer(models.app)

@@ -1,6 +1,7 @@
 """The dark look, and the small widgets that every page is made of. All text is shown as plain text."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Literal
 
 from PyQt6.QtCore import Qt
@@ -83,9 +84,36 @@ def apply(app: QApplication) -> None:
 class Choice(QComboBox):
     """A drop-down list that the wheel does not change while the page scrolls past it."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(12)
+        self.setMaxVisibleItems(20)
+
+    def add_file(self, path: Path) -> None:
+        self.addItem(f"{path.name} (in {path.parent.name})", str(path))
+
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event:
             event.ignore()
+
+
+class Notice(QWidget):
+    """A problem, until it is dismissed or replaced. It takes no room while there is none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = label("", "bad", wrap=True)
+        dismiss = button("Dismiss", self.hide)
+        dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        layout = row(dismiss)
+        layout.insertWidget(0, self.text, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def tell(self, text: str) -> None:
+        self.text.setText(text)
+        self.setVisible(bool(text))
 
 
 def set_role(widget: QWidget, role: str) -> None:

@@ -1,13 +1,13 @@
 """The figures that are read from across the room."""
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from analysis.record import Header
+from rig.engine.status import OK, Status
 from rig.gui import theme
-from rig.gui.session.tables import clock
 
-STATE_COLOURS = {
+_STATE_COLOURS = {
     "running": theme.GOOD,
     "ready": theme.WARNING,
     "paused": theme.WARNING,
@@ -16,19 +16,29 @@ STATE_COLOURS = {
 }
 
 
+def clock(time_s: float) -> str:
+    minutes, seconds = divmod(int(time_s), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+
+
+def summary(status: Status) -> str:
+    ended = f"Ended: {'fault' if status.faulted else status.message}. " if status.over else ""
+    return f"{ended}{status.scored} trials scored."
+
+
 class Badge(QLabel):
     """The session's state as a word on a colour."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setFixedSize(176, 56)
+        self.setFixedSize(188, 56)
 
     def draw(self, state: str) -> None:
         if state.upper() != self.text():
             self.setText(state.upper())
             self.setStyleSheet(
-                f"background: {STATE_COLOURS.get(state, theme.MUTED)}; color: {theme.BACKGROUND};"
+                f"background: {_STATE_COLOURS.get(state, theme.MUTED)}; color: {theme.BACKGROUND};"
                 "border-radius: 6px; font-size: 27px; font-weight: 700;"
             )
 
@@ -45,17 +55,32 @@ class Headline(QWidget):
             unbounded.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         details = theme.row(self.simulated)
         details.addWidget(self.about, 1)
-        self.layout_ = theme.row(self.badge, spacing=18)
-        self.layout_.addLayout(theme.column(self.subject, details, spacing=0), 1)
+        top = theme.row(self.badge, spacing=18)
+        top.addLayout(theme.column(self.subject, details, spacing=0), 1)
         self.figures: dict[str, QLabel] = {}
         for name, width_px in (("Trial", 100), ("Block θ", 96), ("Water (µl)", 106), ("Time", 144)):
             self.figures[name] = figure = theme.label("–", "figure")
             figure.setFixedWidth(width_px)
-            self.layout_.addLayout(theme.column(theme.label(name, "muted"), figure, spacing=0))
-        self.setLayout(theme.column(theme.card(self.layout_, 8)))
+            top.addLayout(theme.column(theme.label(name, "muted"), figure, spacing=0))
+        self._health, self._health_shown = QGridLayout(), dict[str, str]()
+        self._health.setVerticalSpacing(0)
+        top.addLayout(self._health)
+        self.lines = theme.column(top)
+        self.setLayout(theme.column(theme.card(self.lines, 8)))
 
     def describe(self, protocol: str) -> None:
         self.about.setText(" · ".join(filter(None, (f"protocol {protocol}", self._rig and f"rig {self._rig}"))))
+
+    def draw_status(self, status: Status) -> None:
+        self.draw(status.state, status.time_s, status.trial, status.theta, status.water_ul)
+        health = {} if status.over else status.health
+        if health != self._health_shown:
+            self._health_shown = health
+            theme.clear(self._health)
+            for index, (device, state) in enumerate(health.items()):
+                text = f"✓ {device}" if state == OK else f"✕ {device}: {state}"
+                role: theme.Role = "good" if state == OK else "bad" if state == "fault" else "warning"
+                self._health.addWidget(theme.label(text, role), index % 3, index // 3)
 
     def draw(self, state: str, time_s: float, trial: int, theta: float | None, water_ul: float) -> None:
         self.badge.draw(state)

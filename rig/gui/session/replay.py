@@ -8,7 +8,7 @@ from PyQt6.QtWidgets import QComboBox, QSlider
 
 from analysis.live.session import Frame, LiveSession
 from rig.gui import theme
-from rig.gui.session.tables import clock
+from rig.gui.session.headline import clock
 from rig.gui.session.view import SessionView
 
 SPEEDS = (0.25, 1, 4, 16, 64)
@@ -34,7 +34,9 @@ class Replay(SessionView):
         self._length = theme.label("", "muted")
         self._playing, self._drawn_at_s = True, time.monotonic()
         self._measure()
-        self.above_plots.addLayout(theme.row(self.play, self.speed, self.scrubber, self._length, self.report))
+        self.above_plots.addLayout(
+            theme.row(self.play, self.speed, self.scrubber, self._length, self.report, self.close_button)
+        )
 
     def draw(self, frame: Frame) -> None:
         super().draw(frame)
@@ -53,7 +55,7 @@ class Replay(SessionView):
     def _measure(self) -> None:
         history = self.live.history
         self.scrubber.setMaximum(math.ceil(history.end_s * _TICKS_PER_S))
-        self._length.setText(f"{clock(history.end_s)}, {f'ended by {history.ended}' if history.ended else 'cut short'}")
+        self._length.setText(f"Ends at {clock(history.end_s)} ({history.ended or 'cut short'})")
 
     def _scrub(self, ticks: int) -> None:
         self.time_s = min(ticks / _TICKS_PER_S, self.live.history.end_s)

@@ -12,14 +12,10 @@ from analysis.colours import OUTCOMES
 from analysis.live.session import Frame
 from protocols.events import Event, Outcome, Trial
 from rig.gui import theme
+from rig.gui.session.headline import clock
 
 _COLUMNS = ("Trial", "θ", "Outcome", "Go cues", "Wait (s)", "µl")
 _OUTCOME_COLUMN = _COLUMNS.index("Outcome")
-
-
-def clock(time_s: float) -> str:
-    minutes, seconds = divmod(int(time_s), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 class TrialRows(QAbstractTableModel):

@@ -1,5 +1,6 @@
 """What a live session and a replay have in common: the headline, the plots, and the report."""
 
+from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
 from analysis.live.session import Frame, LiveSession
@@ -13,13 +14,16 @@ _FRAME_GAP_MS = 40
 
 
 class SessionView(QWidget):
+    close_requested = pyqtSignal()
+
     def __init__(self, live: LiveSession) -> None:
         super().__init__()
         self.live, self.folder, self.header = live, live.history.folder, live.history.header
         self.time_s: float | None = None  # the moment to show; None follows the record's end
         self.headline, self.board = Headline(self.header), Board(live)
-        self.problem = theme.label("", "bad", wrap=True)
-        self.problem.hide()
+        self.problem = theme.Notice()
+        self.complain = self.problem.tell
+        self.close_button = theme.button("Close", self.close_requested.emit)
         self.report = ReportButton("Open report", lambda: [self.folder], self.complain)
         self.above_plots = theme.column()
         layout = theme.column(self.headline, self.above_plots, self.problem)
@@ -32,10 +36,6 @@ class SessionView(QWidget):
     def draw(self, frame: Frame) -> None:
         self.board.draw(frame)
         self.headline.describe(self.live.history.protocol_at(frame.moment.trial).name)
-
-    def complain(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.setVisible(bool(text))
 
     def _has_been_drawn(self) -> bool:
         """Loading the models slows the window's thread, so the first picture comes before it."""

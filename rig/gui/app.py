@@ -1,0 +1,55 @@
+"""Opens the application."""
+
+import signal
+import sys
+from pathlib import Path
+
+from PyQt6.QtCore import QTimer
+from PyQt6.QtWidgets import QApplication
+
+from protocols.errors import UserError
+from rig.gui import theme
+from rig.gui.background import explain
+from rig.gui.window import MainWindow
+from rig.session.request import SessionRequest
+
+
+def open_window(data: Path, session: Path | None = None, request: SessionRequest | None = None) -> int:
+    """Replays `session`, or launches `request` and prints its folder. Running engines are attached in any case.
+
+    Returns once the window is closed, with 1 if a fault ended the requested session. Raises if it could not start.
+    """
+    app = QApplication(["cuerig"])
+    theme.apply(app)
+    window = MainWindow(data)
+    # PyQt's default is to abort, which would leave a mouse in a session with nobody watching.
+    sys.excepthook = lambda _, error, __: window.problem.tell(explain(error))
+    signal.signal(signal.SIGINT, lambda *_: _interrupt(window))
+    if screen := app.primaryScreen():
+        window.resize(screen.availableSize() * 0.9)
+    window.showMaximized()
+    results: list[Path | UserError] = []
+
+    def hear(result: Path | UserError) -> None:
+        results.append(result)
+        if len(results) == 1 and isinstance(result, Path):
+            print(result, flush=True)
+        elif len(results) == 1:
+            app.exit()
+
+    if request:
+        window.launched.connect(hear)
+        window.not_launched.connect(hear)
+        window.launch(request)
+    if session:
+        window.replay(session)
+    app.exec()
+    if results and isinstance(results[0], UserError):
+        raise results[0]
+    return int(bool(results) and results[0] in window.ended_by_fault)
+
+
+def _interrupt(window: MainWindow) -> None:
+    """Ctrl-C is like closing the window. A second one does not ask."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    QTimer.singleShot(0, window.close)

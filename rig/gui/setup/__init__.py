@@ -1,0 +1,1 @@
+"""Proving and calibrating a rig."""

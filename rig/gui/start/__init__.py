@@ -1,0 +1,1 @@
+"""The first page: start a session, or go back to one."""
