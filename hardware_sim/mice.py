@@ -6,6 +6,7 @@ from pathlib import Path
 
 from analysis.models.agent import Agent
 from analysis.models.catalog import AGENTS, make_agent
+from analysis.models.waiting import FixedWait
 from hardware_sim.learning import MEMORY_FILE, Learner
 from hardware_sim.quick_mice import Timer
 from protocols.errors import unknown
@@ -32,7 +33,7 @@ class MouseKind:
 
 
 KINDS = {
-    "impulsive": MouseKind(AGENTS["bayes"], Traits(impulses_per_s=0.3, stray_share=0.8)),
+    "impulsive": MouseKind(lambda protocol: FixedWait(protocol, 3), Traits(impulses_per_s=0.1, stray_share=0.8)),
     "metronome": MouseKind(lambda protocol: Timer(protocol, 9.0, 0, 0), Traits(lapses_per_s=0, stray_share=0)),
     "silent": MouseKind(None),
 }
