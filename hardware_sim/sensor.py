@@ -56,7 +56,8 @@ class Sensor:
             next_s = time_s
 
     def touched(self, time_s: float) -> bool:
-        return any(start_s <= time_s < end_s for start_s, end_s in self._between(time_s, time_s))
+        """As a camera sees it, without the bounce."""
+        return bool(self._between(time_s - _BOUNCE_S, time_s))
 
     def sample(self, out: NDArray[np.float64], first_s: float, rate_hz: float) -> None:
         first, samples = int(first_s * rate_hz), len(out)

@@ -65,6 +65,8 @@ class Engine:
             raise
         finally:
             devices.close()
+            while self._orders:
+                self._orders.popleft()[1].set_exception(UserError("The session has ended."))
 
     def submit(self, command: str, **arguments: Any) -> Future[None]:
         """Queues one of the commands below. The future raises UserError if it is refused."""

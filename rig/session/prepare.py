@@ -2,7 +2,7 @@
 
 from protocols.errors import UserError
 from rig.care.welfare import fit_to_run
-from rig.session.request import DryRun, SessionRequest
+from rig.session.request import SessionRequest
 
 MAX_SUBJECT_LETTERS = 60
 
@@ -11,11 +11,6 @@ def prepare(request: SessionRequest) -> SessionRequest:
     subject = request.subject.strip()
     if not (subject.isprintable() and 0 < len(subject) <= MAX_SUBJECT_LETTERS):
         raise UserError(f"The subject's name must have 1 to {MAX_SUBJECT_LETTERS} letters, on one line. Change it.")
-    if not request.rig.simulated and request.dry_run != DryRun(audible=request.dry_run.audible):
-        raise UserError(
-            f"{request.rig.name} is a real rig, and --speed, --mouse, --lick-times and --fault are for dry runs. "
-            "Leave them out, or add --dry-run."
-        )
     protocol = request.protocol
     if request.dry_run.lick_times_s is not None:
         protocol = protocol.changed(limits={"satiation_misses": 0})

@@ -2,10 +2,11 @@
 
 import secrets
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from protocols.errors import UserError
 from protocols.spec import Protocol
 from rig.devices.config import Rig
 
@@ -34,3 +35,12 @@ class SessionRequest(BaseModel):
     weights: Path | None = None  # of the LSTM; by default, the shipped ones
     subject_details: dict[str, Any] = Field(default_factory=dict)
     dry_run: DryRun = DryRun()
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if not self.rig.simulated and self.dry_run != DryRun(audible=self.dry_run.audible):
+            raise UserError(
+                f"{self.rig.name} is a real rig, and --speed, --mouse, --lick-times and --fault are for dry runs. "
+                "Leave them out, or add --dry-run."
+            )
+        return self

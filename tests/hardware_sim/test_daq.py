@@ -4,7 +4,9 @@ import nidaqmx
 import pytest
 from nidaqmx.constants import AcquisitionType
 from nidaqmx.errors import DaqError
+from nidaqmx.stream_readers import AnalogSingleChannelReader
 from nidaqmx.system.watchdog import WatchdogTask
+from numpy import zeros
 
 from hardware_sim.bench import Bench
 from hardware_sim.settings import Simulation, Wiring
@@ -27,9 +29,6 @@ def sampling(task, channel, rate_hz=1000):
 
 
 def test_a_second_input_task_and_a_stalled_reader():
-    from nidaqmx.stream_readers import AnalogSingleChannelReader
-    from numpy import zeros
-
     with bench_of("x-series") as bench, nidaqmx.Task() as first, nidaqmx.Task() as second:
         sampling(first, "ai0", 3000)
         assert first.timing.samp_clk_rate == pytest.approx(20e6 / 6666)

@@ -64,7 +64,7 @@ def test_no_route_passes_the_water_cap(data, seed):
     assert 37 < sum(120 * (each - 0.005) for each in run.bench.valve_openings_s) <= 40 + 1e-6
     assert run.status.message == "water limit"
     assert run.session.water_ul == run.status.water_ul
-    assert any(answer.done() and answer.exception() for answer in run.answers)
+    assert any("water limit" in str(answer.exception()) for answer in run.answers)
     assert (run.session.trials.query("outcome == 'rewarded'").reward_ul == 3).all()
 
 

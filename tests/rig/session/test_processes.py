@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import AuthenticationError
 from multiprocessing.connection import Client
 
@@ -73,8 +74,6 @@ def test_an_engine_killed_with_the_valve_open_leaves_it_closed_and_another_box_u
 
 @posix
 def test_an_engine_that_hangs_with_the_valve_open_is_ended_by_its_supervisor(start):
-    from concurrent.futures import ThreadPoolExecutor
-
     remote = start(simulated("usb-6001", simulation={"stall_tolerance_s": 10}), mouse="silent")
     pid, outputs = address_of(remote.session).pid, remote.session / OUTPUTS_FILE
 
