@@ -168,12 +168,14 @@ class Reader(_Database):
                 self.close()
                 raise
 
-    def read_new(self) -> Rows:
-        """Everything but the raw signal that was appended since the last call, as of one instant."""
+    def read_new(self, *only: str) -> Rows:
+        """Everything but the raw signal that was appended since the last call, as of one instant; or `only` tables."""
         with self._naming_damage(), self._db:
             self._db.execute("BEGIN")
             new = {
                 name: self._db.execute(f"SELECT * FROM {name} WHERE rowid > ? ORDER BY rowid", [read]).fetchall()
+                if name in (only or self._read)
+                else []
                 for name, read in self._read.items()
             }
             for name, rows in new.items():

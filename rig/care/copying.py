@@ -125,7 +125,7 @@ def _is_starting(session: Path) -> bool:
     if abs(time.time() - (session / record.FILE_NAME).stat().st_mtime) > _STARTS_WITHIN_S:
         return False
     with suppress(UserError), record.Reader(session) as reader:
-        return not reader.read_new().events or address_of(session) is not None
+        return not reader.read_new("events").events or address_of(session) is not None
     return True
 
 

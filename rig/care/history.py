@@ -89,7 +89,7 @@ def stamp_of(session: Path) -> str:
 
 def _read(folder: Path, stamp: str, simulated: bool) -> Run:
     with record.Reader(folder) as reader:
-        header, rows = reader.header, reader.read_new()
+        header, rows = reader.header, reader.read_new("protocols", "trials", "events")
     if not rows.protocols or header.simulated != simulated:
         raise UserError(f"{folder} does not belong here.")
     voided = {event.trial for event in rows.events if event.kind == Kind.VOID}

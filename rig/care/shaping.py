@@ -72,6 +72,6 @@ def _performance(run: Run) -> Performance:
 def _protocol_of(session: Path) -> Protocol | None:
     try:
         with Reader(session) as reader:
-            return reader.read_new().protocols[0][1]
+            return reader.read_new("protocols").protocols[0][1]
     except UserError:
         return None

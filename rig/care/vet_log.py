@@ -4,7 +4,6 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import matplotlib
 from markupsafe import Markup
 
 from analysis.colours import OUTCOMES, PLAYERS
@@ -47,8 +46,7 @@ def _chart(days: list[Day]) -> Markup | None:
     figure.set_layout_engine(None)
     figure.subplots_adjust(0.06, 0.2, 0.86, 0.96)
     dates: Any = [day.day for day in days]
-    with matplotlib.rc_context({"date.converter": "concise"}):
-        axes.plot(dates, [day.weight_g or 0 for day in days], "o-", color=PLAYERS["mouse"], label="Weight")
+    axes.plot(dates, [day.weight_g or 0 for day in days], "o-", color=PLAYERS["mouse"], label="Weight")
     subject, limit = days[0].subject, days[0].lab.weight_limit_percent
     for percent, label, colour in (
         (100, "Baseline", OUTCOMES["miss"]),
@@ -57,6 +55,7 @@ def _chart(days: list[Day]) -> Markup | None:
         if weight_g := subject.weight_at_g(percent):
             axes.axhline(weight_g, color=colour, linestyle="--", linewidth=1, label=label)
     axes.set_xlim(dates[0] - timedelta(3), dates[-1] + timedelta(3))
+    axes.tick_params("x", labelsize=7)
     axes.set_ylabel("Weight (g)")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return embed(figure, f"The weight of {subject.id} by date")

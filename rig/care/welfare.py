@@ -48,7 +48,10 @@ def run_queries(data: Path, name: str) -> list[str]:
 
 
 def weigh(data: Path, name: str, weight_g: float, day: date | None = None, person: str = "") -> Day:
+    """The day's weight given again, as at a second try to start, is not a second weighing."""
     _check_weight(weight_g)
+    if (known := Diary(data, name).on(day or date.today())).weight_g == weight_g:
+        return known
     return _log(data, name, day, Logged.WEIGHT, value=weight_g, person=person)
 
 
@@ -98,10 +101,15 @@ def confirm_water(data: Path, name: str, session: str, came: bool, person: str =
     runs = {run.name: run for run in diary.history.runs}
     if session not in runs:
         raise unknown("session", session, runs) if runs else UserError(f"{name} has no sessions.")
-    if came and runs[session].day == date.today() and needs_test_drop(data, runs[session].rig):
-        confirm_test_drop(data, runs[session].rig, person)  # the check was one
+    run = runs[session]
+    if not came:  # the rig needs a new test drop before it is trusted again
+        drops = [each for each in standing(diary.register.entries("")) if each.day == run.day]
+        numbers = [str(each.number) for each in drops if key_of(each.about) == key_of(run.rig)]
+        diary.register.log(Entry("", run.day, Logged.STRUCK, None, "blocked", person, number) for number in numbers)
+    elif run.day == date.today() and needs_test_drop(data, run.rig):
+        confirm_test_drop(data, run.rig, person)  # the check was one
     kind = Logged.WATER_CAME if came else Logged.SPOUT_BLOCKED
-    return _log(data, name, runs[session].day, kind, person=person, about=session)
+    return _log(data, name, run.day, kind, person=person, about=session)
 
 
 def fit_to_run(data: Path, name: str) -> Day:

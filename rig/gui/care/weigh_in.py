@@ -31,8 +31,6 @@ def weigh_in(parent: QWidget, data: Path, subject: str, typed_weight: str, rig: 
 
 def record_weight(parent: QWidget, data: Path, subject: str, typed: str, day: date | None = None) -> bool:
     weight_g = typed_number(typed, "g")
-    if Diary(data, subject).on(day or date.today()).weight_g == weight_g:
-        return True
     queries = welfare.weight_queries(data, subject, weight_g, day)
     if queries and not theme.confirm(
         parent, "\n".join([*queries, "", "Check the scale and the mouse."]), "It is right"

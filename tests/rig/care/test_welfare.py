@@ -63,6 +63,7 @@ def test_only_a_signed_override_passes_the_stop_and_only_at_that_weight(data):
 
 def test_a_mistyped_weight_is_struck_out_and_stays_in_the_log(data):
     welfare.weigh(data, "M1", 14)
+    welfare.weigh(data, "M1", 14)
     welfare.weigh(data, "M1", 24)
     welfare.strike_out(data, "M1", today(data).entries[0].number, "typo")
     assert welfare.fit_to_run(data, "M1").weight_g == 24
@@ -128,6 +129,7 @@ def test_after_an_early_stop_in_licking_water_counts_only_once_confirmed(data, e
     assert "check the spout" in today(data).to_do
     day = welfare.confirm_water(data, "M1", folder.name, came)
     assert (day.water_ml, day.unconfirmed_ml) == (water_ml, 0)
+    assert welfare.needs_test_drop(data, "Box 1") != came
 
 
 def test_water_is_doubted_after_the_engines_alarm_however_much_follows(data):
