@@ -28,7 +28,7 @@ def catalogue(paths: Iterable[Path | str], simulated: bool = False) -> Catalogue
     folders, tables, skipped = list[Path](), list[Path](), list[Skipped]()
     for path in map(Path, paths):
         if not path.exists():
-            raise UserError(f"There is no {path}. Give a session's folder, a folder of sessions or a trial table.")
+            raise UserError(f"{path} does not exist. Give a session's folder, a folder of sessions or a trial table.")
         if path.is_file() and path.name != FILE_NAME:
             tables.append(path.resolve())
         elif found := find_sessions(path):

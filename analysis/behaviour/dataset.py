@@ -86,7 +86,9 @@ def _load_parts(folders: Iterable[Path], selection: Selection) -> list[_Part | S
 
 
 def _join(parts: list[_Part]) -> tuple[pd.DataFrame, pd.DataFrame, list[Protocol], dict[Any, Counts | None]]:
-    sessions = pd.DataFrame([part.about | {"protocol": part.protocols[0].name} for part in parts])
+    sessions = pd.DataFrame(
+        [part.about | {"protocol": part.protocols[0].name, "imported": part.patterns is None} for part in parts]
+    )
     sessions["subject"] = sessions.groupby(sessions["subject"].str.casefold())["subject"].transform("first")
     sessions.insert(1, "session", sessions.groupby("subject").cumcount() + 1)
     trials = pd.concat([part.trials for part in parts], ignore_index=True)

@@ -50,11 +50,15 @@ def count_patterns(steps: NDArray[np.void], trials: pd.DataFrame) -> Counts:
 
 
 def fit_timer(trials: pd.DataFrame, protocol: Protocol) -> Null:
-    """An imported table may lack the times, and then gives only the constant hazard that is premature as often."""
+    """Without times, as in some imported tables, one constant hazard is tuned until the mean wait matches."""
     watched = trials["open_steps"].to_numpy()
     if np.isnan(watched).any():
-        early, ends = (trials["outcome"] == "premature").mean(), protocol.trial.hazard_per_step
-        return Null(_BY_STEP, np.full(_STATES, max(early * ends / (1 - early * (1 - ends)), 1e-3)))
+        null = Null(_BY_STEP, np.full(_STATES, 0.1))
+        for seed in range(_CALIBRATION_ROUNDS):
+            waits = null.play(protocol, _some_thetas(trials), seed)[0]["wait_steps"]
+            too_slow = (np.nanmean(waits) + 0.5) / (trials["wait_steps"].mean() + 0.5)
+            null = Null(_BY_STEP, np.clip(null.hazard * too_slow, 0.005, 1))
+        return null
     last = np.minimum(watched.astype(int), _STATES - 1)
     licks = np.bincount(last[trials["outcome"] != "miss"], minlength=_STATES)
     visits = np.bincount(last, minlength=_STATES)[::-1].cumsum()[::-1]
@@ -67,12 +71,15 @@ def fit_counter(trials: pd.DataFrame, protocol: Protocol, patterns: Counts | Non
         return Null(_BY_PATTERN, _hazard(patterns))
     waits = np.minimum(trials["wait_steps"].dropna().to_numpy(int), _STATES - 1)
     licks = np.bincount(waits, minlength=_STATES) * _CALIBRATION_TRIALS / len(trials)
-    thetas = np.random.default_rng(0).choice(trials["theta"].to_numpy(), _CALIBRATION_TRIALS)
     null = Null(_BY_RUN, np.zeros(_STATES))
     for seed in range(_CALIBRATION_ROUNDS):
-        visits = null.play(protocol, thetas, seed)[1]
+        visits = null.play(protocol, _some_thetas(trials), seed)[1]
         null = Null(_BY_RUN, np.minimum(licks / np.maximum(visits, 1), 1))
     return null
+
+
+def _some_thetas(trials: pd.DataFrame) -> NDArray[np.float64]:
+    return np.sort(trials["theta"].to_numpy(float))[np.linspace(0, len(trials) - 1, _CALIBRATION_TRIALS, dtype=int)]
 
 
 def _hazard(counts: Counts) -> NDArray[np.float64]:

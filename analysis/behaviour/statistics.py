@@ -28,7 +28,7 @@ def theta_summaries(trials: pd.DataFrame) -> list[measures.ThetaSummary]:
 
 def share_of_optimum(trials: pd.DataFrame, rate_column: str = "") -> float:
     """The reward rate, or the reference rate in `rate_column`, over the oracle's. Each is a plain mean over θ."""
-    timed = trials[trials["steps"].notna()]
+    timed = trials if rate_column else trials[trials["steps"].notna()]
     if timed.empty:
         return math.nan
     _, at, counts = np.unique(timed["theta"].to_numpy(), return_inverse=True, return_counts=True)

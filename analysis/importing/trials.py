@@ -114,7 +114,7 @@ def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> I
         )
         day = rows["date"].iloc[0]
         label = f"session {number}" if pd.isna(day) else str(day)
-        own = protocol.changed(name="imported", blocks={"thetas": sorted(set(rows["theta"]))})
+        own = protocol.changed(blocks={"thetas": sorted(set(rows["theta"]))})
         yield OldSession(str(subject), label, mark(trials, selection), own)
 
 

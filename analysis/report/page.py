@@ -35,8 +35,8 @@ def write_report(dataset: Dataset, out: Path, fits: "Comparison | None" = None) 
         figures["wait-by-theta"] = panels.waits_and_rates(results)
         figures["wait-distributions"] = session_figures.wait_distributions(results)
     if summary["scope"] == "session":
-        path = Path(summary["sessions"][0]["path"])
-        session = load_session(path) if path.is_dir() else None
+        (only,) = summary["sessions"]
+        session = None if only["imported"] else load_session(only["path"])
         figures["course"] = session_figures.course(with_references(dataset), session)
         if session:
             figures["quality"] = session_figures.quality(session)

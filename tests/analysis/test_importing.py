@@ -39,6 +39,9 @@ def test_a_table_of_trials_gives_the_results_of_the_session_that_it_came_from(tm
     assert exported["sessions"][0]["cue_use"] == pytest.approx(recorded["sessions"][0]["cue_use"])
     assert bare["mice"][0]["mouse"]["adaptation"] == true["mouse"]["adaptation"]
     assert np.isnan(bare["share_of_optimum"]["mouse"])
+    timer_waits = [row["timer_wait_steps"] for row in bare["by_theta"]]
+    weights = [row["trials"] for row in bare["by_theta"]]
+    assert np.average(timer_waits, weights=weights) == pytest.approx(table["wait_steps"].mean(), abs=0.4)
     for with_cues, without in zip(recorded["by_theta"], bare["by_theta"], strict=True):
         assert without["counter_wait_steps"] == pytest.approx(with_cues["counter_wait_steps"], abs=0.5)
 
