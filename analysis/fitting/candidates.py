@@ -28,6 +28,7 @@ class Parameter(NamedTuple):
     start: float
     low: float
     high: float
+    nodes: int = 0  # of the grid that it is interpolated on, if it is
     rare: bool = False
 
 
@@ -35,7 +36,7 @@ Model = tuple[tuple[Parameter, ...], Callable[..., Floats]]
 
 # In log odds: how far above its own threshold a model licks, and how blurred that threshold is.
 _THRESHOLD = (Parameter("threshold_shift", 0, -10, 10), Parameter("noise", 1, 0.02, 20))
-_THETA_JUMP = Parameter("theta_jump_per_step", 0.002, 1e-4, 0.05)
+_THETA_JUMP = Parameter("theta_jump_per_step", 0.002, 1e-4, 0.05, nodes=5)
 
 
 def _fixed(mouse: Mouse) -> Model:
@@ -70,8 +71,8 @@ def _learner(mouse: Mouse) -> Model:
             shares.append(outcomes.ewm(alpha=rate, adjust=False).mean().to_numpy()[ends_trial.cumsum()[counted]])
         return np.concatenate(shares)
 
-    rate = Parameter("learning_rate", 0.2, 0.02, 0.9)
-    share = _interpolated(premature_share, {rate: 8})
+    rate = Parameter("learning_rate", 0.2, 0.02, 0.9, nodes=8)
+    share = _interpolated(premature_share, rate)
     parameters, counter = _fixed(mouse)
 
     def log_odds(rate: float, gain_steps: float, wait_steps: float, noise_steps: float) -> Floats:
@@ -81,14 +82,14 @@ def _learner(mouse: Mouse) -> Model:
 
 
 def _naive(mouse: Mouse) -> Model:
-    return _thresholded(lambda jump: _margin(mouse.yoke(partial(NaiveBayes, theta_jump=jump))), {_THETA_JUMP: 5})
+    return _thresholded(lambda jump: _margin(mouse.yoke(partial(NaiveBayes, theta_jump=jump))), _THETA_JUMP)
 
 
 def _diffusion(mouse: Mouse) -> Model:
     def margin(variance: float) -> Floats:
         return _margin(mouse.yoke(partial(DiffusionObserver, drift_variance=variance)))
 
-    return _thresholded(margin, {Parameter("drift_variance", 0.003, 1e-4, 0.1): 7})
+    return _thresholded(margin, Parameter("drift_variance", 0.003, 1e-4, 0.1, nodes=7))
 
 
 def _bayes(mouse: Mouse) -> Model:
@@ -102,13 +103,13 @@ def _bayes(mouse: Mouse) -> Model:
         return _margin(mouse.yoke(partial(JointBayes, theta_jump=jump), believed))
 
     true = mouse.protocol.trial.hazard_per_step
-    hazard = Parameter("hazard_per_step", min(true, 0.8), max(true / 3, 0.01), min(3 * true, 0.9))
-    return _thresholded(margin, {hazard: 5, _THETA_JUMP: 5})
+    hazard = Parameter("hazard_per_step", min(true, 0.8), max(true / 3, 0.01), min(3 * true, 0.9), nodes=5)
+    return _thresholded(margin, hazard, _THETA_JUMP)
 
 
 def _lstm(mouse: Mouse) -> Model:
     """The shipped network, so that it is the same model in every session."""
-    return _thresholded(lambda: _log_odds(mouse.yoke(partial(make_agent, "lstm"))["p_lick"]), {})
+    return _thresholded(lambda: _log_odds(mouse.yoke(partial(make_agent, "lstm"))["p_lick"]))
 
 
 # From simple to complex: of two that the data cannot tell apart, the earlier is preferred.
@@ -123,14 +124,14 @@ CANDIDATES: dict[str, Callable[[Mouse], Model]] = {
 }
 
 
-def _thresholded(margin: Callable[..., Floats], nodes: dict[Parameter, int]) -> Model:
-    smooth = _interpolated(margin, nodes)
-    return (*nodes, *_THRESHOLD), lambda *values: (smooth(*values[:-2]) - values[-2]) / values[-1]
+def _thresholded(margin: Callable[..., Floats], *parameters: Parameter) -> Model:
+    smooth = _interpolated(margin, *parameters)
+    return (*parameters, *_THRESHOLD), lambda *values: (smooth(*values[:-2]) - values[-2]) / values[-1]
 
 
-def _interpolated(compute: Callable[..., Floats], nodes: dict[Parameter, int]) -> Callable[..., Floats]:
+def _interpolated(compute: Callable[..., Floats], *parameters: Parameter) -> Callable[..., Floats]:
     """`compute` runs an agent through every session, too slow for a search: so run it on a grid and use splines."""
-    grids = [np.geomspace(each.low, each.high, count) for each, count in nodes.items()]
+    grids = [np.geomspace(each.low, each.high, each.nodes) for each in parameters]
     table = np.array([compute(*point) for point in product(*grids)])
     splines = [CubicSpline(np.log(grid), np.eye(len(grid))) for grid in grids]
 

@@ -62,15 +62,25 @@ def fit_model(name: str, mouse: Mouse) -> Fit:
         without = _climb(log_likelihoods, (fold != index) * 1.0, best, low, high)
         held_out[fold == index] = log_likelihoods(without)[fold == index]
 
-    # The scores' outer product stays positive at a limit, where the Hessian may not. Rare events are given
-    # intervals on their own scale, because the log of a rate that was never seen has none.
+    # A rare event's interval is on its own scale, because the log of a rate that was never seen has none.
     values, rare = natural(best), np.array([each.rare for each in parameters])
     scores = _scores(log_likelihoods, best)[1] / np.where(rare, values, 1)[:, None]
-    reach = 1.96 * np.sqrt(np.diag(np.linalg.inv(scores @ scores.T + np.diag((high - low) ** -2.0))))
+    reach = _reach(scores, high - low, [each.nodes for each in parameters])
     ends = [np.where(rare, values + sign * reach, natural(best + sign * reach)) for sign in (-1, 1)]
     estimates = np.clip([values, *ends], natural(low), natural(high)).T.tolist()
     named = {each.name: Estimate(*found) for each, found in zip(parameters, estimates, strict=True)}
     return Fit(name, named, held_out, lick_hazards(mouse.spans, *model(best)))
+
+
+def _reach(scores: Floats, ranges: Floats, nodes: list[int]) -> Floats:
+    """Half of each 95% interval. The scores' outer product stays positive at a limit, where the Hessian may not."""
+    covariance = np.linalg.inv(scores @ scores.T + np.diag(ranges**-2.0))
+    squared = 1.96**2 * np.diag(covariance)
+    # An interpolated parameter may be off by half its grid's step, and takes those that trade against it along.
+    for index in np.flatnonzero(nodes):
+        half_step = ranges[index] / (nodes[index] - 1) / 2
+        squared = squared + (half_step * covariance[index] / covariance[index, index]) ** 2
+    return np.asarray(np.sqrt(squared), float)
 
 
 def _scores(log_likelihoods: Callable[[Floats], Floats], point: Floats) -> tuple[Floats, Floats]:
