@@ -14,12 +14,11 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 # On Windows and macOS the wheels carry Qt's libraries and PortAudio; on Linux they come from the system.
-DEBIAN_RUN = (
+DEBIAN_PACKAGES = (
     "fonts-dejavu-core libdbus-1-3 libegl1 libfontconfig1 libgl1 libglib2.0-0 libportaudio2 libxcb-cursor0 "
     "libxcb-icccm4 libxcb-image0 libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxcb-xinerama0 "
     "libxkbcommon-x11-0 libxkbcommon0 python3-venv"
 )
-DEBIAN_TEST = ""
 
 
 def install_system_libraries(packages: list[str]) -> None:
@@ -60,7 +59,7 @@ def main() -> int:
         parser.error("cuerig needs Python 3.11 or later; install it from python.org and run this again.")
     testing = arguments.action == "test"
     try:
-        install_system_libraries(f"{DEBIAN_RUN} {DEBIAN_TEST if testing else ''}".split())
+        install_system_libraries(DEBIAN_PACKAGES.split())
         install_cuerig(".[dev]" if testing else ".")
     except subprocess.CalledProcessError:
         print("Set-up stopped at the error above. Mend it and run this command again.", file=sys.stderr)

@@ -1,11 +1,14 @@
 """What differs between operating systems: detached processes, priority and keeping the PC awake."""
 
 import ctypes
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
+
+_NICENESS = -15
 
 
 def start_detached(module: str, stderr: IO[Any] | int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
@@ -19,7 +22,7 @@ def start_detached(module: str, stderr: IO[Any] | int = subprocess.DEVNULL) -> "
 
 @contextmanager
 def awake_and_prompt() -> Iterator[None]:
-    """On Windows: no standby, high priority and 1 ms timers. Elsewhere the system's own settings hold."""
+    """On Windows: no standby, high priority and 1 ms timers. Elsewhere: high priority, if this user may."""
     if sys.platform == "win32":
         continuous, system_required, high_priority = 0x80000000, 0x1, 0x80
         kernel32, winmm = ctypes.windll.kernel32, ctypes.windll.winmm
@@ -32,4 +35,10 @@ def awake_and_prompt() -> Iterator[None]:
             winmm.timeEndPeriod(1)
             kernel32.SetThreadExecutionState(ctypes.c_uint(continuous))
     else:
-        yield
+        before = os.getpriority(os.PRIO_PROCESS, 0)
+        with suppress(PermissionError):
+            os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+        try:
+            yield
+        finally:
+            os.setpriority(os.PRIO_PROCESS, 0, before)

@@ -13,11 +13,11 @@ from rig.session.request import DryRun, SessionRequest
 from rig.session.run import run_session
 
 
-def simulated(name="sim", **changes):
+def simulated(example="sim", **changes):
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    return load_rig(name).changed(simulated=True, bonsai={"port": port}).changed(**changes)
+    return load_rig(example).changed(simulated=True, bonsai={"port": port}).changed(**changes)
 
 
 def short(trials=6, **changes):
