@@ -29,7 +29,11 @@ class Lab(Settings):
 
 def load_lab(data: Path) -> Lab:
     path = data / FILE_NAME
-    return validated(Lab, read_toml(path), path) if path.exists() else Lab()
+    if not path.exists():
+        return Lab()
+    if not (table := read_toml(path)):  # the defaults may be laxer than what was lost
+        raise UserError(f"{path} has no settings in it. Delete it, and set your limits again in Lab settings.")
+    return validated(Lab, table, path)
 
 
 def save_lab(data: Path, lab: Lab) -> None:

@@ -34,6 +34,9 @@ def test_a_mouse_runs_at_the_limit_and_not_below_it(data):
 def test_the_limit_is_the_labs(data):
     save_lab(data, Lab(weight_limit_percent=85))
     assert welfare.weigh(data, "M1", 22).underweight
+    (data / "lab.toml").write_bytes(b"")
+    with pytest.raises(UserError, match="no settings"):
+        welfare.fit_to_run(data, "M1")
 
 
 def test_a_mouse_needs_a_baseline_and_a_weight_of_today(data):
