@@ -21,8 +21,9 @@ class Form(QDialog):
         self.problem = theme.label(role="bad", wrap=True)
         self._save = save
         self._rows = QFormLayout()
+        self.cancel = theme.button("Cancel", self.reject)
         done = theme.button(action, self.accept, "primary")
-        buttons = theme.row(None, theme.button("Cancel", self.reject), done)
+        buttons = theme.row(None, self.cancel, done)
         layout = theme.column(theme.label(text, wrap=True), self._rows, self.problem, buttons, spacing=12)
         layout.setContentsMargins(18, 18, 18, 18)
         self.setLayout(layout)

@@ -22,7 +22,7 @@ def after_session(parent: QWidget, data: Path, name: str) -> None:
     if Diary(data, name).today().unconfirmed_ml:
         check_spout(parent, data, name)
     if Diary(data, name).today().owed_ml:
-        give_top_up(parent, data, name)
+        give_top_up(parent, data, name, unasked=True)
 
 
 def check_spout(parent: QWidget, data: Path, name: str) -> None:
@@ -39,7 +39,7 @@ def check_spout(parent: QWidget, data: Path, name: str) -> None:
             welfare.confirm_water(data, name, each.run.name, answer == CAME)
 
 
-def give_top_up(parent: QWidget, data: Path, name: str) -> None:
+def give_top_up(parent: QWidget, data: Path, name: str, unasked: bool = False) -> None:
     def save(answers: Answers) -> None:
         welfare.top_up(data, name, typed_number(answers["ml"], "ml"), typed_date(answers["day"]))
 
@@ -50,6 +50,9 @@ def give_top_up(parent: QWidget, data: Path, name: str) -> None:
     form = Form(parent, "Top-up", text, "It has been given", save)
     form.line("ml", "Water (ml)", today.owed_ml or None)
     form.line("day", "Day", today.day)
+    if unasked:  # an Enter meant for another box must not record water that nobody gave
+        form.cancel.setText("Later")
+        form.cancel.setDefault(True)
     form.ask()
 
 

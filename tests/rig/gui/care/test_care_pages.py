@@ -1,6 +1,7 @@
 import pytest
-from PyQt6.QtCore import QTimer
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QDesktopServices
+from PyQt6.QtTest import QTest
 from PyQt6.QtWidgets import QLabel, QLineEdit, QPushButton, QWidget
 
 from protocols.errors import UserError
@@ -43,7 +44,7 @@ class Person:
         for key, text in typed.items():
             field = dialog.fields[key]
             field.setText(text) if isinstance(field, QLineEdit) else field.setCurrentText(text)
-        press(dialog, button)
+        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return) if button == "Enter" else press(dialog, button)
 
 
 @pytest.fixture
@@ -108,7 +109,9 @@ def test_a_start_queries_a_typo_and_a_second_run_and_stops_a_light_mouse(person,
 def test_after_an_early_stop_the_spout_is_checked_and_the_top_up_follows(person, parent, data):
     add_mouse(data)
     store_session(data, rewards=60, misses=15)
-    person.will(("stopped licking early", {}, "Water came"), ("owed 0.82 ml", {}, "It has been given"))
+    person.will(("stopped licking early", {}, "Water came"), ("owed 0.82 ml", {}, "Enter"))
+    water.after_session(parent, data, "M1")
+    person.will(("owed 0.82 ml", {}, "It has been given"))
     water.after_session(parent, data, "M1")
     assert Diary(data, "M1").today().water_ml == 1
 
@@ -119,7 +122,7 @@ def test_a_mouses_day_on_the_today_page(person, opened, qtbot, data):
     press(page, "Add a mouse…")
     assert opened.settled(page).table.rows[0][0][-2:] == ("Start at spout", "weigh, run, give 1.00 ml")
     page.table.select("<b>M1")
-    person.will(("not been weighed", {"weight": "22.5"}, "Record"))
+    person.will(("not been weighed", {"weight": "22.5"}, "Enter"))
     press(page, "Weigh…")
     with qtbot.waitSignal(page.run_requested) as request:
         press(opened.settled(page), "Run this mouse")
