@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import Field, field_validator, model_validator
 
 from protocols.errors import UserError, unknown
-from protocols.settings import Settings, load_named, names_in
+from protocols.settings import Settings, load_named
 from protocols.spec import Protocol, load_protocol
 
 BUILT_IN = Path(__file__).parent / "curricula"
@@ -164,7 +164,3 @@ def load_curriculum(name_or_file: str | Path = "shaping") -> Curriculum:
         except UserError as error:
             raise UserError(f"{name_or_file}, stage '{stage.name}': {error}") from None
     return curriculum
-
-
-def built_in_curricula() -> list[str]:
-    return names_in(BUILT_IN)

@@ -84,7 +84,6 @@ class TextTable(QTableView):
 class CarePage(QWidget):
     """Subclasses give `load`, which runs off the window's thread, and `show_loaded`."""
 
-    changed = pyqtSignal()  # the register or the lab's settings
     table: TextTable
 
     def __init__(self, data: Path) -> None:
@@ -118,7 +117,6 @@ class CarePage(QWidget):
         except UserError as error:
             self.complain(str(error))
         self.refresh()
-        self.changed.emit()
 
     def complain(self, problem: str) -> None:
         theme.say(self.message, problem, "bad")
