@@ -1,13 +1,17 @@
 """A model beside the mouse: one copy yoked to its cues, and one playing free through its θ values."""
 
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
 from analysis.live.history import Growing, History
 from analysis.measures import SCORED
+from analysis.models.agent import CompiledAgent
 from analysis.models.catalog import session_agent
 from analysis.models.play import TRACE, FreePlayer, YokedPlayer
+from analysis.models.weights import GATES, shipped_weights, training_note
+from analysis.record import WEIGHTS_FILE
 from protocols.events import Outcome
 
 
@@ -23,6 +27,15 @@ class Companion:
         self._free = FreePlayer(free, history.header.seed ^ 1, reaction_steps)
         self._protocol = protocol
         self.trace, self.trials = Growing(TRACE), Growing(SCORED)
+        self.quick = isinstance(yoked, CompiledAgent)
+        self.weights: Path | None = None
+        if agent in GATES:
+            stored = history.folder / WEIGHTS_FILE
+            self.weights = stored if agent == "lstm" and stored.exists() else shipped_weights(protocol, agent)
+        self.note = self._note()
+        # Their kernels compile here, and not in the middle of a frame.
+        self._yoked.hear(history.steps.rows[:0])
+        self._free.play_thetas([])
 
     def catch_up(self) -> None:
         history = self._history
@@ -33,9 +46,13 @@ class Companion:
             if protocol is not self._protocol:
                 self._protocol = protocol
                 self._free.follow(protocol)
+                self.note = self._note()
             trials = np.array(list(group))
             played = trials["outcome"] != Outcome.ABORTED
             rows = np.zeros(len(trials), SCORED)
             rows["wait_steps"] = np.nan
             rows[played] = self._free.play_thetas(trials["theta"][played])
             self.trials.extend(rows)
+
+    def _note(self) -> str:
+        return training_note(self.weights, self._protocol) if self.weights else ""

@@ -29,7 +29,8 @@ class Growing:
     def extend(self, new: Any) -> None:
         start, end = len(self.rows), len(self.rows) + len(new)
         if end > len(self._store):
-            self._store = np.resize(self._store, 2 * end)
+            self._store = np.empty(2 * end, self._store.dtype)
+            self._store[:start] = self.rows
         if end > start:
             self._store[start:end] = new
             self.rows = self._store[:end]
@@ -53,7 +54,7 @@ class History:
 
     def read(self) -> None:
         signal_end_s = self.reader.signal_end_s()  # first, so that the rows up to this time are in hand
-        rows = self.reader.read_new()
+        rows = self.reader.read_new("protocols", "steps", "trials", "licks", "events")
         self.protocols += rows.protocols
         self.steps.extend(steps_array(rows.steps))
         self.licks_s.extend(rows.licks)

@@ -9,7 +9,7 @@ from PyQt6.QtWidgets import QApplication
 
 from protocols.errors import UserError
 from rig.gui import theme
-from rig.gui.background import explain
+from rig.gui.background import collect_garbage_here, explain
 from rig.gui.window import MainWindow
 from rig.session.request import SessionRequest
 
@@ -20,6 +20,7 @@ def open_window(data: Path, session: Path | None = None, request: SessionRequest
     Returns once the window is closed, with 1 if a fault ended the requested session. Raises if it could not start.
     """
     app = QApplication(["cuerig"])
+    collect_garbage_here(app)
     theme.apply(app)
     window = MainWindow(data)
     # PyQt's default is to abort, which would leave a mouse in a session with nobody watching.
@@ -44,6 +45,7 @@ def open_window(data: Path, session: Path | None = None, request: SessionRequest
     if session:
         window.replay(session)
     app.exec()
+    window.close_records()
     if results and isinstance(results[0], UserError):
         raise results[0]
     return int(bool(results) and results[0] in window.ended_by_fault)

@@ -12,6 +12,14 @@ from rig.gui.session.headline import Headline, summary
 if TYPE_CHECKING:
     from rig.gui.session.running import Running
 
+_ALARM_STYLE = f"""
+Alarm {{ background: {theme.WARNING}; border-radius: 8px; }}
+Alarm[role=fault] {{ background: #B3261E; }}
+QLabel[role=warning] {{ color: {theme.BACKGROUND}; font-size: 17px; }}
+QLabel[role=fault] {{ color: white; font-size: 17px; }}
+QPushButton {{ background: white; color: {theme.BACKGROUND}; font-weight: 600; padding: 9px 18px; }}
+"""
+
 
 class Overview(QScrollArea):
     show_requested = pyqtSignal(QWidget)
@@ -59,18 +67,16 @@ class Overview(QScrollArea):
 
 
 class Alarm(QFrame):
-    """A fault of one box, with its remedy. It is hidden while there is none."""
+    """One box's fault, in red until it is over, or its warnings, in amber until they are dismissed."""
 
     show_requested = pyqtSignal(QWidget)
 
     def __init__(self, view: "Running") -> None:
         super().__init__()
-        self._view, self._dismissed = view, False
-        self.setObjectName("alarm")
-        self.setStyleSheet(
-            "#alarm { background: #B3261E; border-radius: 8px; } QLabel { color: white; font-size: 17px; }"
-            f"QPushButton {{ background: white; color: {theme.BACKGROUND}; font-weight: 600; padding: 9px 18px; }}"
-        )
+        self._view = view
+        self._dismissed: set[str] = set()
+        self._shown: list[str] = []
+        self.setStyleSheet(_ALARM_STYLE)
         self.text = theme.label(wrap=True)
         self.resume = theme.button("Resume", lambda: view.link.send("resume"))
         self.dismiss = theme.button("Dismiss", self._dismiss)
@@ -87,14 +93,20 @@ class Alarm(QFrame):
         view.destroyed.connect(self.deleteLater)
 
     def _draw(self, status: Status) -> None:
-        header, sounding = self._view.header, status.faulted and not self._dismissed
-        if sounding and self.isHidden():
+        kind, messages = ("fault", [status.message]) if status.faulted else ("warning", status.warnings)
+        resumable = status.faulted and not status.over
+        self._dismissed &= set() if resumable else set(messages)  # one that comes back is shown again
+        before, self._shown = self._shown, [message for message in messages if message not in self._dismissed]
+        if set(self._shown) - set(before):
             QApplication.alert(self.window())
-        self.text.setText(f"FAULT, {header.subject} on {header.rig.get('name')}: {status.message}")
-        self.resume.setVisible(not status.over)
-        self.dismiss.setVisible(status.over)
-        self.setVisible(sounding)
+        header = self._view.header
+        self.text.setText(f"{kind.upper()}, {header.subject} on {header.rig.get('name')}: {' '.join(self._shown)}")
+        for widget in (self, self.text):
+            theme.set_role(widget, kind)
+        self.resume.setVisible(resumable)
+        self.dismiss.setVisible(not resumable)
+        self.setVisible(bool(self._shown))
 
     def _dismiss(self) -> None:
-        self._dismissed = True
+        self._dismissed.update(self._shown)
         self.hide()

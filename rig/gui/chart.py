@@ -29,6 +29,7 @@ def plot(x_label: str, y_label: str) -> Any:
             axis.setLabel(text, color=theme.MUTED, **{"font-size": "12px"})
     widget.getAxis("left").setWidth(_AXIS_WIDTH_PX)
     widget.getAxis("bottom").setHeight(_AXIS_HEIGHT_PX if x_label else None)
+    widget.getPlotItem().layout.setContentsMargins(1, 7 if x_label else 1, 1, 1)  # room for a tick at the very top
     return widget
 
 

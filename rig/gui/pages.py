@@ -41,12 +41,13 @@ class Later(QWidget, Generic[Page]):
         super().__init__()
         self._make = make
         self.page: Page | None = None
+        self._place = theme.column()
+        self.setLayout(self._place)
 
     def showEvent(self, event: QShowEvent | None) -> None:
         if self.page is None:
             self.page = self._make()
-            self.setLayout(theme.column(self.page))
-            self.page.show()
+            self._place.addWidget(self.page)
 
 
 def mice(data: Path) -> QWidget:

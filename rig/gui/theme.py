@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from PyQt6.QtCore import Qt
-from PyQt6.QtGui import QColor, QPalette, QWheelEvent
+from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QApplication,
@@ -46,8 +46,11 @@ QPushButton[role=primary] {{ background: {ACCENT}; border-color: {ACCENT}; color
 QPushButton[role=danger] {{ border-color: {BAD}; color: {BAD}; font-weight: 600; }}
 QPushButton:disabled {{ background: {CARD}; border-color: {FIELD}; color: #5F6977; }}
 QAbstractSpinBox, QComboBox {{ min-height: 26px; }}
-QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 6px; padding: 5px 6px; }}
-QLineEdit:focus {{ border-color: {ACCENT}; }}
+Choice::drop-down {{ border: none; width: 22px; }}
+Choice {{ min-height: 0; }}
+Choice:disabled, QLineEdit:disabled {{ background: {CARD}; }}
+Choice, QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 6px; padding: 5px 6px; }}
+Choice:focus, QLineEdit:focus {{ border-color: {ACCENT}; }}
 QLineEdit[role=bad] {{ border-color: {BAD}; }}
 QCheckBox::indicator:unchecked {{ background: {FIELD}; border: 1px solid {MUTED}; border-radius: 2px; }}
 QScrollBar {{ background: transparent; width: 10px; height: 10px; }}
@@ -92,6 +95,12 @@ class Choice(QComboBox):
 
     def add_file(self, path: Path) -> None:
         self.addItem(f"{path.name} (in {path.parent.name})", str(path))
+
+    def paintEvent(self, event: QPaintEvent | None) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:  # a styled box has lost its arrow
+            right = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+            painter.drawText(self.rect().adjusted(0, 0, -9, 0), right, "▾")
 
     def wheelEvent(self, event: QWheelEvent | None) -> None:
         if event:

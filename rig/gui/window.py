@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rig.gui.session.running import Running
     from rig.gui.session.view import SessionView
 
-LEAVE_RUNNING, STOP_ALL = "Close, and leave it running", "Stop it and close"
+LEAVE_RUNNING, STOP_ALL = "Leave running and close", "Stop and close"
 _LOOK_FOR_ENGINES_MS = 2_000
 
 
@@ -38,6 +38,7 @@ class MainWindow(QWidget):
         self.running: dict[Path, Running] = {}
         self._attached: set[Path] = set()
         self.ended_by_fault: set[Path] = set()
+        self._records: list[LiveSession] = []
         self._launching = 0
         self.setWindowTitle("cuerig")
         self.home, self.overview, self.today = pages.Home(data, choices), Overview(), TodayPage(data)
@@ -85,11 +86,16 @@ class MainWindow(QWidget):
 
     def replay(self, session: Path) -> None:
         def show(live: LiveSession) -> None:
-            view = pages.replay_view()(live)
+            view = pages.replay_view()(live, self.data)
             self._add(view, f"Replay: {view.header.subject}")
             self.tabs.setCurrentWidget(view)
 
         self._open(session, show)
+
+    def close_records(self) -> None:
+        """The last reader to close folds a record's side files into it."""
+        for live in self._records:
+            live.close()
 
     def closeEvent(self, event: QCloseEvent | None) -> None:
         assert event
@@ -141,7 +147,7 @@ class MainWindow(QWidget):
             self._open(session, self._show_running)
 
     def _show_running(self, live: LiveSession) -> None:
-        self.running[live.history.folder] = view = pages.running_view()(live)
+        self.running[live.history.folder] = view = pages.running_view()(live, self.data)
         self._add(view, view.header.subject)
         self.overview.add(view)
         self._alarms.addWidget(alarm := Alarm(view))
@@ -150,13 +156,14 @@ class MainWindow(QWidget):
         view.link.changed.connect(lambda status: self._title(view, f"{view.header.subject} · {status.state}"))
         view.link.ended.connect(lambda: self._ended(view))
         # It may have been started elsewhere, and must not take the page from someone at work on another.
-        if self.tabs.currentWidget() is self.home and self.home.form.mouse.currentIndex() < 0:
+        if self.tabs.currentWidget() is self.home and (self._launching or self.home.form.mouse.currentIndex() < 0):
             self.tabs.setCurrentWidget(view)
             view.setFocus()
 
     def _add(self, view: "SessionView", title: str) -> None:
         self.tabs.addTab(view, "")
         self._title(view, title)
+        self._records.append(view.live)
         view.close_requested.connect(lambda: self._remove(view))
 
     def _title(self, view: QWidget, title: str) -> None:
@@ -170,6 +177,8 @@ class MainWindow(QWidget):
         self.tabs.removeTab(self.tabs.indexOf(view))
         self.tabs.setCurrentWidget(next(iter(self._busy()), self.home))
         view.deleteLater()
+        self._records.remove(view.live)
+        view.live.close()
 
     def _ended(self, view: "Running") -> None:
         self.home.recent.refresh()

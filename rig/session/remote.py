@@ -76,12 +76,12 @@ class Remote:
         details: dict[str, str] = {}
         last = replace(self._last, warnings=[], health={})
         with suppress(UserError), Reader(self.session) as reader:
-            rows = reader.read_new()
+            rows = reader.read_new("trials", "events")
             details = {event.kind: event.detail for event in rows.events}
             last = replace(
                 last,
                 time_s=max(last.time_s, reader.signal_end_s()),
-                trial=rows.steps[-1].trial if rows.steps else 0,
+                trial=max(last.trial, rows.trials[-1].trial if rows.trials else 0),
                 scored=sum(trial.outcome != "aborted" for trial in rows.trials),
                 water_ul=sum(event.value or 0.0 for event in rows.events if event.kind == Kind.VALVE),
             )

@@ -50,6 +50,8 @@ class Board(QWidget):
             latency_s = self._live.lineup.reaction_steps * self._live.history.protocol_at(frame.moment.trial).step_s
             for panel in (self.waits, self.wait_by_theta, self.reward_rate):
                 panel.how.setText(f"free, {latency_s:g} s latency")
+            for lane in (self.timeline.belief, self.thetas):
+                lane.how.setText("yoked; networks decoded" if self._live.has_network else "yoked models")
         self.tables.draw(frame)
         self.legend.draw(list(frame.progress.by_theta))
 
@@ -76,16 +78,14 @@ class Legend(QWidget):
 
     def draw(self, players: list[str]) -> None:
         live = self._live
-        if (shown := (players, live.lineup, live.failures)) == self._shown:
+        if (shown := (players, live.lineup, live.failures, live.notes)) == self._shown:
             return
         self._shown = shown
         theme.clear(self._keys)
         for name in players:
             self._keys.addWidget(made := key(f"● {title_of(name)}", player_colour(name)))
             made.setProperty("role", "heading")
-        warnings = [f"{title_of(name)} is not running: {why}" for name, why in live.failures.items()]
-        if "lstm" in players and live.history.header.weights_note:
-            warnings.append(live.history.header.weights_note)
+        warnings = [f"{title_of(name)} is not running: {why}" for name, why in live.failures.items()] + live.notes
         loading = [title_of(name) for name in live.lineup.agents if name not in (*players, *live.failures)]
         if warnings:
             theme.say(self.remark, "  ".join(warnings), "warning")

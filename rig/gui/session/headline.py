@@ -1,12 +1,15 @@
 """The figures that are read from across the room."""
 
 from PyQt6.QtCore import Qt
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from analysis.record import Header
 from rig.engine.status import OK, Status
 from rig.gui import theme
 
+_WIDE_PX = 1800
+_FIGURE_WIDTHS_PX = {"Trial": 100, "Block θ": 96, "Water (µl)": 114, "Time": 162}
 _STATE_COLOURS = {
     "running": theme.GOOD,
     "ready": theme.WARNING,
@@ -32,14 +35,13 @@ class Badge(QLabel):
     def __init__(self) -> None:
         super().__init__()
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setFixedSize(188, 56)
 
     def draw(self, state: str) -> None:
         if state.upper() != self.text():
             self.setText(state.upper())
             self.setStyleSheet(
                 f"background: {_STATE_COLOURS.get(state, theme.MUTED)}; color: {theme.BACKGROUND};"
-                "border-radius: 6px; font-size: 27px; font-weight: 700;"
+                "border-radius: 6px; font-weight: 700;"
             )
 
 
@@ -49,7 +51,6 @@ class Headline(QWidget):
         self.badge = Badge()
         self.subject, self.about = theme.label(header.subject, "title"), theme.label("", "muted")
         self.simulated = theme.label("SIMULATED dry run" if header.simulated else "", "warning")
-        self.simulated.setVisible(header.simulated)
         self._rig = str(header.rig.get("name", ""))
         for unbounded in (self.subject, self.about):
             unbounded.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -58,15 +59,26 @@ class Headline(QWidget):
         top = theme.row(self.badge, spacing=18)
         top.addLayout(theme.column(self.subject, details, spacing=0), 1)
         self.figures: dict[str, QLabel] = {}
-        for name, width_px in (("Trial", 100), ("Block θ", 96), ("Water (µl)", 106), ("Time", 144)):
+        for name in _FIGURE_WIDTHS_PX:
             self.figures[name] = figure = theme.label("–", "figure")
-            figure.setFixedWidth(width_px)
             top.addLayout(theme.column(theme.label(name, "muted"), figure, spacing=0))
         self._health, self._health_shown = QGridLayout(), dict[str, str]()
         self._health.setVerticalSpacing(0)
-        top.addLayout(self._health)
+        self._health.setContentsMargins(0, 0, 0, 0)
+        health = QWidget()
+        health.setLayout(self._health)
+        health.setFixedWidth(230)
+        top.addWidget(health)
+        self._health_box = health
+        health.hide()
+        self._scale = 0.0
+        self._grow(1)
         self.lines = theme.column(top)
         self.setLayout(theme.column(theme.card(self.lines, 8)))
+        self.simulated.setVisible(header.simulated)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self._grow(1.4 if self.width() >= _WIDE_PX else 1)
 
     def describe(self, protocol: str) -> None:
         self.about.setText(" · ".join(filter(None, (f"protocol {protocol}", self._rig and f"rig {self._rig}"))))
@@ -77,8 +89,10 @@ class Headline(QWidget):
         if health != self._health_shown:
             self._health_shown = health
             theme.clear(self._health)
+            self._health_box.show()
             for index, (device, state) in enumerate(health.items()):
-                text = f"✓ {device}" if state == OK else f"✕ {device}: {state}"
+                name = "DAQ" if device == "daq" else device
+                text = f"✓ {name}" if state == OK else f"✕ {name}: {state}"
                 role: theme.Role = "good" if state == OK else "bad" if state == "fault" else "warning"
                 self._health.addWidget(theme.label(text, role), index % 3, index // 3)
 
@@ -87,3 +101,15 @@ class Headline(QWidget):
         texts = str(trial), "–" if theta is None else f"{theta:.2g}", f"{water_ul:.0f}", clock(time_s)
         for figure, text in zip(self.figures.values(), texts, strict=True):
             figure.setText(text)
+
+    def _grow(self, scale: float) -> None:
+        if scale == self._scale:
+            return
+        self._scale = scale
+        self.setStyleSheet(
+            f"QLabel[role=figure] {{ font-size: {32 * scale:.0f}px; }} Badge {{ font-size: {27 * scale:.0f}px; }}"
+            f"QLabel[role=title] {{ font-size: {22 * scale:.0f}px; }}"
+        )
+        self.badge.setFixedSize(round(188 * scale), round(56 * scale))
+        for name, figure in self.figures.items():
+            figure.setFixedWidth(round(_FIGURE_WIDTHS_PX[name] * scale))

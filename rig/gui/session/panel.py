@@ -63,9 +63,9 @@ class Panel(QWidget):
             axis.setProperty("ticks", wanted)
             axis.setTicks([wanted])
 
-    def rises_to(self, top: float) -> None:
-        self.plot.setYRange(-0.08 * top, 1.08 * top, padding=0)
-        self.ticks("left", [(value, f"{value:g}") for value in (0, top / 2, top)])
+    def rises_to(self, top: float, beyond: str = "") -> None:
+        self.plot.setYRange(-0.1 * top, 1.1 * top, padding=0)
+        self.ticks("left", [(0, "0"), (top / 2, f"{top / 2:g}"), (top, f"{top:g}{beyond}")])
 
 
 class Boxes:

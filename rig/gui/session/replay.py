@@ -2,9 +2,10 @@
 
 import math
 import time
+from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QComboBox, QSlider
+from PyQt6.QtWidgets import QSlider
 
 from analysis.live.session import Frame, LiveSession
 from rig.gui import theme
@@ -17,12 +18,12 @@ _LONGEST_JUMP_S = 0.5  # of the wall clock; a tab that was hidden goes on where 
 
 
 class Replay(SessionView):
-    def __init__(self, live: LiveSession) -> None:
-        super().__init__(live)
+    def __init__(self, live: LiveSession, data: Path) -> None:
+        super().__init__(live, data)
         self.time_s: float = 0.0
         self.play = theme.button("Pause", self._toggle, "primary")
         self.play.setFixedWidth(90)
-        self.speed = QComboBox()
+        self.speed = theme.Choice()
         for speed in SPEEDS:
             self.speed.addItem(f"{speed:g}× speed", speed)
         self.speed.setCurrentIndex(SPEEDS.index(1))

@@ -26,8 +26,8 @@ _HINTS = {
 class Running(SessionView):
     replay_requested = pyqtSignal(Path)
 
-    def __init__(self, live: LiveSession) -> None:
-        super().__init__(live)
+    def __init__(self, live: LiveSession, data: Path) -> None:
+        super().__init__(live, data)
         self.link = Link(self, self.folder)
         self.proceed = theme.button("Pause", self._proceed)
         self.proceed.setFixedWidth(104)

@@ -62,10 +62,12 @@ class Waits(ByTrial):
     def draw(self, progress: Progress) -> None:
         self.draw_truth(progress, progress.recent_best_waits)
         waits = progress.recent_waits
-        self.rises_to(_round_up([*waits.values(), progress.best_waits], 4))
+        # One lapse must not flatten all the other trials, so the longest waits are drawn at the top.
+        top = _round_up([1.5 * progress.best_waits], 4)
+        self.rises_to(top, "+")
         for name, dots in (*self.mouse.only(["mouse"]), *self.models.only(list(waits)[1:])):
             licked = np.isfinite(waits[name])
-            dots.setData(progress.recent["trial"][licked], waits[name][licked])
+            dots.setData(progress.recent["trial"][licked], np.minimum(waits[name][licked], top))
 
 
 class ByTheta(Panel):
@@ -80,7 +82,7 @@ class ByTheta(Panel):
     def _line(self, colour: str, dashed: bool = False) -> Any:
         pen = pg.mkPen(colour, width=1 if dashed else 2, dash=[4, 4] if dashed else None)
         marks = {"symbol": "+" if dashed else "o", "symbolSize": 8, "symbolPen": None, "symbolBrush": colour}
-        return self.add(pg.PlotDataItem(pen=pen, antialias=True, connect="finite", **marks))
+        return self.add(pg.PlotDataItem(pen=pen, antialias=True, **marks))
 
     def draw_measure(self, progress: Progress, measure: str, best: NDArray[np.float64], scale: int, unit: int) -> None:
         started = bool(progress.by_theta["mouse"])
@@ -94,7 +96,7 @@ class ByTheta(Panel):
             (np.arange(len(progress.by_theta)) - (len(progress.by_theta) - 1) / 2) * _SHIFT * (np.ptp(thetas) + 0.16)
         )
         for (name, line), shift in zip(self.players.only(progress.by_theta), shifts, strict=True):
-            rows = progress.by_theta[name]
+            rows = [row for row in progress.by_theta[name] if math.isfinite(getattr(row, measure))]
             drawn.append(np.array([getattr(row, measure) * scale for row in rows]))
             line.setData([row.theta + shift for row in rows], drawn[-1])
         self.rises_to(_round_up(drawn, unit))

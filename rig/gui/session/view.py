@@ -1,5 +1,7 @@
 """What a live session and a replay have in common: the headline, the plots, and the report."""
 
+from pathlib import Path
+
 from PyQt6.QtCore import pyqtSignal
 from PyQt6.QtWidgets import QWidget
 
@@ -16,7 +18,7 @@ _FRAME_GAP_MS = 40
 class SessionView(QWidget):
     close_requested = pyqtSignal()
 
-    def __init__(self, live: LiveSession) -> None:
+    def __init__(self, live: LiveSession, data: Path) -> None:
         super().__init__()
         self.live, self.folder, self.header = live, live.history.folder, live.history.header
         self.time_s: float | None = None  # the moment to show; None follows the record's end
@@ -24,7 +26,7 @@ class SessionView(QWidget):
         self.problem = theme.Notice()
         self.complain = self.problem.tell
         self.close_button = theme.button("Close", self.close_requested.emit)
-        self.report = ReportButton("Open report", lambda: [self.folder], self.complain)
+        self.report = ReportButton(data, lambda: [self.folder], self.complain)
         self.above_plots = theme.column()
         layout = theme.column(self.headline, self.above_plots, self.problem)
         layout.addWidget(self.board, 1)

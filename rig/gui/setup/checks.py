@@ -35,7 +35,8 @@ class Doctor(Tool):
         scroll.setStyleSheet("QScrollArea { background: transparent; }")
         instructions = (
             "Checks the devices, the wiring, the lick sensor, the calibrations and the disk, against the mouse "
-            "protocol. It makes no sound and opens no valve.\n\nA quick form of it runs before every session."
+            "protocol. It makes no sound and opens no valve.\n\nA quick form of it runs before every session. "
+            "Where a remedy says `cuerig calibrate`, the tabs above do the same."
         )
         self.lay_out("Doctor", instructions, theme.row(self.begin, None), beside=scroll)
         self.forget()

@@ -32,6 +32,7 @@ class StartForm(QWidget):
         self.start = theme.button("Start", self._start, "primary")
         self.start.setStyleSheet("font-size: 20px; padding: 10px;")
         self.message = theme.label(wrap=True)
+        self._no_rig = theme.label("To run a mouse, first describe your rig on the Rig set-up page.", "muted")
         self._mouse_row, self._weight_row = theme.row(theme.button("Add…", self._add_mouse)), theme.row(self.weight)
         self._mouse_row.insertWidget(0, self.mouse, 1)
         self._weight_row.addWidget(self.last_weight, 1)
@@ -43,7 +44,7 @@ class StartForm(QWidget):
         form.addRow("Weight (g)", self._weight_row)
         form.addRow("Protocol", self.plan)
         self.dry_run = DryRunOptions(form, choices)
-        parts = theme.label("New session", "title"), form, self.start, self.message, None
+        parts = theme.label("New session", "title"), form, self.start, self.message, None, self._no_rig
         self.setLayout(theme.column(theme.card(theme.column(*parts, spacing=16), 18)))
         self.rigs.changed.connect(self._rig_changed)
         self.mouse.currentIndexChanged.connect(self._mouse_changed)
@@ -54,6 +55,7 @@ class StartForm(QWidget):
     def refresh(self) -> None:
         """Takes in what other pages, or other programs, may have changed."""
         self.rigs.refresh()
+        self._no_rig.setHidden(bool(self._choices.files("rigs")))
         self.plan.refresh()
         self._list_mice()
         self._propose()

@@ -34,7 +34,7 @@ class RecentSessions(QWidget):
         self.table.setLayout(theme.row(self._none))
         self.problem = theme.label("", "bad", wrap=True)
         self.replay = theme.button("Replay", self._replay)
-        self.report = ReportButton("Open report", self._selected, self.problem.setText)
+        self.report = ReportButton(data, self._selected, self.problem.setText)
         self.report.setToolTip("Select several sessions for a mouse's or a cohort's report.")
         buttons = theme.row(self.replay, self.report, theme.button("Replay another folder…", self._choose))
         buttons.addWidget(self.problem, 1)

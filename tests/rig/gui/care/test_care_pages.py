@@ -1,8 +1,6 @@
 import pytest
-from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QLabel, QLineEdit, QPushButton, QWidget
+from PyQt6.QtWidgets import QWidget
 
 from protocols.errors import UserError
 from rig.care import welfare
@@ -13,46 +11,7 @@ from rig.gui.care.mice import MicePage
 from rig.gui.care.today import TodayPage
 from rig.gui.care.weigh_in import weigh_in
 from tests.rig.care.colony import add_mouse, ago, store_session
-
-
-def press(widget, text):
-    next(each for each in widget.findChildren(QPushButton) if each.text().replace("&", "") == text).click()
-
-
-class Person:
-    """Answers each dialog as it opens: (words that it must show, what to type, the button)."""
-
-    def __init__(self, app):
-        self.app, self.answers, self.surprises = app, [], []
-        self.timer = QTimer()
-        self.timer.timeout.connect(self._answer)
-        self.timer.start(1)
-
-    def will(self, *answers):
-        assert not self.answers
-        self.answers += answers
-
-    def _answer(self):
-        if not (dialog := self.app.activeModalWidget()):
-            return
-        shown = " ".join(label.text() for label in dialog.findChildren(QLabel))
-        if not self.answers or self.answers[0][0] not in shown:
-            self.surprises.append(shown)
-            dialog.close()
-            return
-        _, typed, button = self.answers.pop(0)
-        for key, text in typed.items():
-            field = dialog.fields[key]
-            field.setText(text) if isinstance(field, QLineEdit) else field.setCurrentText(text)
-        QTest.keyClick(dialog.focusWidget(), Qt.Key.Key_Return) if button == "Enter" else press(dialog, button)
-
-
-@pytest.fixture
-def person(qapp):
-    person = Person(qapp)
-    yield person
-    person.timer.stop()
-    assert (person.surprises, person.answers) == ([], [])
+from tests.rig.gui.person import press
 
 
 @pytest.fixture
