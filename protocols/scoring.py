@@ -4,6 +4,7 @@ A step is *planned* (its cue may still change), then *committed* (the sound outp
 (all input before its onset has been scored). Only heard steps are final.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
@@ -90,6 +91,7 @@ class Scorer:
         was_open = task["outcome"] == _OPEN
         if was_open and task["phase"] == _SAFE:
             self._water("reward")
+        self.heard_s = max(self.heard_s, math.nextafter(time_s, math.inf))
         if not rules.lick(task, self._rules):
             return
         if was_open:

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing import AuthenticationError
-from multiprocessing.connection import Client, Connection
+from multiprocessing.connection import Client
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -22,7 +22,7 @@ class Remote:
 
     def __init__(self, session: Path) -> None:
         self.session = session
-        self._idle: list[Connection[Any, Any]] = []
+        self._idle: list[Any] = []  # open connections
         self._lock = Lock()
         self._last = Status("starting")
 

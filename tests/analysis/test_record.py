@@ -1,11 +1,15 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from analysis import record
 from analysis.models.bayes import JointBayes
+from analysis.models.catalog import session_agent
+from analysis.models.play import YokedPlayer
 from analysis.session import load_session
 from analysis.verify import verify
 from hardware_sim.quick_session import quick_session
@@ -74,3 +78,17 @@ def test_damage_and_newer_formats_are_named(session, tmp_path):
         (session / record.FILE_NAME).write_bytes(content)
         with pytest.raises(UserError, match="damaged or empty"):
             load_session(session)
+
+
+def test_a_session_of_format_1_opens_whole(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("session-format-1"), tmp_path / "old")
+    old = load_session(folder)
+    assert verify(folder) == []
+    assert old.trials.outcome.tolist() == ["premature", "premature", "rewarded", "premature"]
+    assert old.trials.stimulation.tolist() == ["sham", "stim", "sham", "stim"]
+    assert (len(old.steps), len(old.licks), len(old.events), old.water_ul, old.ended) == (64, 25, 35, 6, "trial limit")
+    assert [protocol.trial.reward_ul for _, protocol in old.rows.protocols] == [3, 4]
+    assert old.events.query("kind == 'note'").detail.tolist() == ["θ <b>x</b>"]
+    assert np.isfinite(YokedPlayer(session_agent("lstm", folder, old.protocol)).hear(old.step_array)["p_lick"]).all()
+    with record.Reader(folder) as reader:
+        assert reader.signal_end_s() == pytest.approx(16.04)
