@@ -7,6 +7,7 @@ PLAYERS = {
     "mouse": "#E69F00",
     "bayes": "#3BA3E3",
     "lstm": "#CC79A7",
+    "rnn": "#A6577F",
     "naive": "#1FB5A5",
     "diffusion": "#8A78F0",
     "fixed": "#A8A432",
@@ -15,7 +16,7 @@ PLAYERS = {
 OTHER_PLAYER = "#B98560"
 OUTCOMES = {"rewarded": "#00A97A", "premature": "#E0601A", "miss": "#A3ABB5", "aborted": "#6C7684"}
 
-_TITLES = {"lstm": "LSTM", "naive": "Naive Bayes", "fixed": "Fixed wait"}
+_TITLES = {"lstm": "LSTM", "rnn": "RNN", "naive": "Naive Bayes", "fixed": "Fixed wait"}
 
 
 def player_colour(name: str) -> str:

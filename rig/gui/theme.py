@@ -47,7 +47,7 @@ QPushButton[role=danger] {{ border-color: {BAD}; color: {BAD}; font-weight: 600;
 QPushButton:disabled {{ background: {CARD}; border-color: {FIELD}; color: #5F6977; }}
 QAbstractSpinBox, QComboBox {{ min-height: 26px; }}
 Choice::drop-down {{ border: none; width: 22px; }}
-Choice {{ min-height: 0; }}
+Choice {{ min-height: 18px; }}
 Choice:disabled, QLineEdit:disabled {{ background: {CARD}; }}
 Choice, QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radius: 6px; padding: 5px 6px; }}
 Choice:focus, QLineEdit:focus {{ border-color: {ACCENT}; }}

@@ -135,7 +135,6 @@ class ChangeDialog(QDialog):
 
     def __init__(self, parent: QWidget, current: Protocol, send: Callable[[Protocol], object]) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Change the running session")
         self._current, self._send = current, send
         self.editor = Editor(current)
         self.apply = theme.button("Apply from the next trial", self._apply, "primary")

@@ -9,7 +9,7 @@ from rig.engine.status import OK, Status
 from rig.gui import theme
 
 _WIDE_PX = 1800
-_FIGURE_WIDTHS_PX = {"Trial": 100, "Block θ": 96, "Water (µl)": 114, "Time": 162}
+_FIGURE_WIDTHS_PX = {"Trial": 94, "Block θ": 84, "Water (µl)": 104, "Time": 162}
 _STATE_COLOURS = {
     "running": theme.GOOD,
     "ready": theme.WARNING,
@@ -50,14 +50,18 @@ class Headline(QWidget):
         super().__init__()
         self.badge = Badge()
         self.subject, self.about = theme.label(header.subject, "title"), theme.label("", "muted")
-        self.simulated = theme.label("SIMULATED dry run" if header.simulated else "", "warning")
+        self.simulated = theme.label("SIMULATED")
+        self.simulated.setStyleSheet(
+            f"color: {theme.WARNING}; border: 1px solid {theme.WARNING}; border-radius: 4px; padding: 0 4px;"
+        )
+        self.simulated.setFixedHeight(24)
         self._rig = str(header.rig.get("name", ""))
         for unbounded in (self.subject, self.about):
             unbounded.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        details = theme.row(self.simulated)
-        details.addWidget(self.about, 1)
+        who = theme.row(self.simulated)
+        who.addWidget(self.subject, 1)
         top = theme.row(self.badge, spacing=18)
-        top.addLayout(theme.column(self.subject, details, spacing=0), 1)
+        top.addLayout(theme.column(who, self.about, spacing=0), 1)
         self.figures: dict[str, QLabel] = {}
         for name in _FIGURE_WIDTHS_PX:
             self.figures[name] = figure = theme.label("–", "figure")

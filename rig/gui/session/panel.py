@@ -81,8 +81,8 @@ class Boxes:
 class ByPlayer:
     """A panel's item for each player, made in that player's colour when it first appears."""
 
-    def __init__(self, make: Callable[[str], Any]) -> None:
-        self._make = make
+    def __init__(self, make: Callable[[str], Any], on_top: str = "mouse") -> None:
+        self._make, self._on_top = make, on_top
         self.items: dict[str, Any] = {}
 
     def only(self, names: Iterable[str]) -> Iterator[tuple[str, Any]]:
@@ -91,7 +91,7 @@ class ByPlayer:
         for name in names:
             if name not in self.items:
                 self.items[name] = self._make(player_colour(name))
-                self.items[name].setZValue(2 if name == "mouse" else 1)
+                self.items[name].setZValue(2 if name == self._on_top else 1)
         for name, item in self.items.items():
             item.setVisible(name in names)
         return ((name, self.items[name]) for name in names)

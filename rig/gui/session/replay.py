@@ -5,7 +5,8 @@ import time
 from pathlib import Path
 
 from PyQt6.QtCore import QSignalBlocker, Qt
-from PyQt6.QtWidgets import QSlider
+from PyQt6.QtGui import QMouseEvent
+from PyQt6.QtWidgets import QSlider, QStyle
 
 from analysis.live.session import Frame, LiveSession
 from rig.gui import theme
@@ -14,7 +15,21 @@ from rig.gui.session.view import SessionView
 
 SPEEDS = (0.25, 1, 4, 16, 64)
 _TICKS_PER_S = 10
+_HANDLE_PX = 16
 _LONGEST_JUMP_S = 0.5  # of the wall clock; a tab that was hidden goes on where it was
+
+
+class Scrubber(QSlider):
+    """A click goes straight to that time."""
+
+    def mousePressEvent(self, event: QMouseEvent | None) -> None:
+        assert event
+        self.setValue(
+            QStyle.sliderValueFromPosition(
+                0, self.maximum(), event.pos().x() - _HANDLE_PX // 2, self.width() - _HANDLE_PX
+            )
+        )
+        super().mousePressEvent(event)
 
 
 class Replay(SessionView):
@@ -27,7 +42,7 @@ class Replay(SessionView):
         for speed in SPEEDS:
             self.speed.addItem(f"{speed:g}× speed", speed)
         self.speed.setCurrentIndex(SPEEDS.index(1))
-        self.scrubber = QSlider(Qt.Orientation.Horizontal)
+        self.scrubber = Scrubber(Qt.Orientation.Horizontal)
         self.scrubber.setAccessibleName("Time in the session")
         self.scrubber.setSingleStep(2)
         self.scrubber.setPageStep(30 * _TICKS_PER_S)

@@ -102,4 +102,8 @@ class Running(SessionView):
         current = self.live.history.protocols[-1][1]
         dialog = ChangeDialog(self, current, lambda protocol: self.link.remote.send("change", protocol=protocol))
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle(f"Change the session of {self.header.subject}")
+        # One at a time: a second would undo what the first had changed.
+        self.change.setEnabled(False)
+        dialog.finished.connect(lambda: self.change.setEnabled(True))
         dialog.show()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt
-from PyQt6.QtGui import QColor
+from PyQt6.QtGui import QColor, QResizeEvent
 from PyQt6.QtWidgets import QHeaderView, QListWidget, QTableView, QTabWidget
 
 from analysis.colours import OUTCOMES
@@ -15,6 +15,7 @@ from rig.gui import theme
 from rig.gui.session.headline import clock
 
 _COLUMNS = ("Trial", "θ", "Outcome", "Go cues", "Wait (s)", "µl")
+_WIDTH_SHARES = (0.21, 0.1, 0.22, 0.17, 0.17, 0.07)
 _OUTCOME_COLUMN = _COLUMNS.index("Outcome")
 
 
@@ -70,9 +71,9 @@ class Tables(QTabWidget):
         across, down = table.horizontalHeader(), table.verticalHeader()
         assert across is not None and down is not None
         down.setDefaultSectionSize(22)
-        for column, width_px in ((1, 44), (_OUTCOME_COLUMN, 90), (5, 36)):
-            across.setSectionResizeMode(column, QHeaderView.ResizeMode.Fixed)
-            across.resizeSection(column, width_px)
+        across.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        across.setStretchLastSection(True)
+        self._across = across
         self._no_trials = theme.label("Each trial appears here once it is scored.", "muted")
         self._no_trials.setAlignment(Qt.AlignmentFlag.AlignCenter)
         table.setLayout(theme.row(self._no_trials))
@@ -81,6 +82,11 @@ class Tables(QTabWidget):
         self.addTab(self.log, "Log")
         self.setStyleSheet("QTabBar::tab { padding: 0 12px 3px; font-weight: 600; }")
         self._remarks: list[Event] | None = None
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        for column, share in enumerate(_WIDTH_SHARES):
+            self._across.resizeSection(column, round(share * self.width()))
 
     def draw(self, frame: Frame) -> None:
         self.rows.show(frame.progress.outcomes)

@@ -99,7 +99,7 @@ class Readout(Lane):
         self.rises_to(1)
         self._readout = readout
         self._safe = self.boxes(_SAFE_SHADE)
-        self.curves = ByPlayer(self.curve)
+        self.curves = ByPlayer(self.curve, on_top="lstm" if readout == "p_lick" else "bayes")
 
     def draw(self, moment: Moment) -> None:
         self._safe.draw(*_spans_s(moment, Phase.SAFE), -1e3, 1e3)

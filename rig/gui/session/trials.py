@@ -44,7 +44,7 @@ class Thetas(ByTrial):
         super().__init__("Inferred θ", "θ", "true θ")
         self.how.setText("yoked models")
         self.rises_to(1)
-        self.estimates = ByPlayer(self.curve)
+        self.estimates = ByPlayer(self.curve, on_top="bayes")
 
     def draw(self, progress: Progress) -> None:
         self.draw_truth(progress, progress.recent["theta"])
@@ -63,7 +63,7 @@ class Waits(ByTrial):
         self.draw_truth(progress, progress.recent_best_waits)
         waits = progress.recent_waits
         # One lapse must not flatten all the other trials, so the longest waits are drawn at the top.
-        top = _round_up([1.5 * progress.best_waits], 4)
+        top = max(12, _round_up([1.5 * progress.best_waits], 4))
         self.rises_to(top, "+")
         for name, dots in (*self.mouse.only(["mouse"]), *self.models.only(list(waits)[1:])):
             licked = np.isfinite(waits[name])

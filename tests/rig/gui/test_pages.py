@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PyQt6.QtWidgets import QFileDialog, QLabel, QPushButton
+from PyQt6.QtWidgets import QComboBox, QFileDialog, QLabel, QLineEdit, QPushButton
 
 from analysis.models.waiting import FixedWait
 from analysis.session import load_session
@@ -14,7 +14,7 @@ from hardware_sim.bench import valve_volume_ul
 from hardware_sim.quick_session import quick_session
 from hardware_sim.speaker import FULL_SCALE_DB
 from protocols.spec import Protocol, built_in_protocols, load_protocol
-from rig.care import shaping
+from rig.care import shaping, welfare
 from rig.care.days import Diary
 from rig.devices.calibration import load_calibrations
 from rig.devices.config import BUILT_IN, load_rig
@@ -70,6 +70,18 @@ def test_pick_the_mouse_type_its_weight_press_start(new_window, data, until, per
     assert Diary(data, "M2").today().weight_g == 23.4
     until(form.start.isEnabled)
     assert "not calibrated" in form.message.text()
+
+
+def test_the_end_of_a_mouses_session_asks_for_its_top_up(new_window, data, until, person, monkeypatch):
+    add_mouse(data)
+    welfare.confirm_test_drop(data, "Box 1")
+    folder = store_session(data, rewards=0, manual_ul=400)
+    monkeypatch.setattr("rig.gui.window.running_sessions", lambda _: [folder])  # no real rig is here to run it
+    person.will(("is owed 0.60 ml", {}, "It has been given"))
+    window = new_window()
+    until(lambda: not person.answers)
+    assert Diary(data, "M1").today().owed_ml == 0
+    assert not window.running[folder].headline.simulated.isVisibleTo(window.running[folder])
 
 
 def test_a_remembered_rig_whose_file_is_gone_does_not_become_a_dry_run(new_window, tmp_path, monkeypatch):
@@ -234,6 +246,8 @@ def test_every_page_fits_a_small_screen_with_no_text_cut_off(new_window, data, u
         for widget in window.findChildren((QLabel, QPushButton)):
             if widget.isVisible() and not (isinstance(widget, QLabel) and widget.wordWrap()):
                 assert widget.width() >= widget.fontMetrics().size(0, widget.text()).width(), widget.text()
+        for field in window.findChildren((QComboBox, QLineEdit)):
+            assert not field.isVisible() or field.height() >= field.fontMetrics().height() + 6
 
     for index in range(window.tabs.count()):
         window.tabs.setCurrentIndex(index)
