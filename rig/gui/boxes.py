@@ -17,7 +17,7 @@ Alarm {{ background: {theme.WARNING}; border-radius: 8px; }}
 Alarm[role=fault] {{ background: #B3261E; }}
 QLabel[role=warning] {{ color: {theme.BACKGROUND}; font-size: 17px; }}
 QLabel[role=fault] {{ color: white; font-size: 17px; }}
-QPushButton {{ background: white; color: {theme.BACKGROUND}; font-weight: 600; padding: 9px 18px; }}
+QPushButton {{ background: white; color: {theme.BACKGROUND}; font-weight: 600; padding: 4px 18px; }}
 """
 
 
@@ -86,7 +86,7 @@ class Alarm(QFrame):
         self.resume.clicked.connect(show.click)  # a refusal is told on the session's own page
         layout = theme.row(show, self.resume, self.dismiss)
         layout.insertWidget(0, self.text, 1)
-        layout.setContentsMargins(14, 6, 8, 6)
+        layout.setContentsMargins(14, 4, 6, 4)
         self.setLayout(layout)
         self.hide()
         view.link.changed.connect(self._draw)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import QTimer, pyqtSignal
+from PyQt6.QtCore import Qt, QTimer, pyqtSignal
 from PyQt6.QtGui import QCloseEvent
 from PyQt6.QtWidgets import QTabWidget, QWidget
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 LEAVE_RUNNING, STOP_ALL = "Leave running and close", "Stop and close"
 _LOOK_FOR_ENGINES_MS = 2_000
+_TAB_NAME_PX = 130
 
 
 class MainWindow(QWidget):
@@ -51,6 +52,7 @@ class MainWindow(QWidget):
             self.tabs.addTab(page, title)
         self.tabs.setStyleSheet("QTabWidget#pages::pane { margin-top: 6px; }")
         self.tabs.setObjectName("pages")
+        self.tabs.setMinimumHeight(500)  # alarms take room from the page, and never push it off a small screen
         self.problem = theme.Notice()
         self._alarms = theme.column(spacing=4)
         layout = theme.column(self._alarms, self.problem, self.tabs, spacing=0)
@@ -87,7 +89,7 @@ class MainWindow(QWidget):
     def replay(self, session: Path) -> None:
         def show(live: LiveSession) -> None:
             view = pages.replay_view()(live, self.data)
-            self._add(view, f"Replay: {view.header.subject}")
+            self._add(view, "replay")
             self.tabs.setCurrentWidget(view)
 
         self._open(session, show)
@@ -148,26 +150,27 @@ class MainWindow(QWidget):
 
     def _show_running(self, live: LiveSession) -> None:
         self.running[live.history.folder] = view = pages.running_view()(live, self.data)
-        self._add(view, view.header.subject)
+        self._add(view, view.link.status.state)
         self.overview.add(view)
         self._alarms.addWidget(alarm := Alarm(view))
         alarm.show_requested.connect(self.tabs.setCurrentWidget)
         view.replay_requested.connect(self.replay)
-        view.link.changed.connect(lambda status: self._title(view, f"{view.header.subject} · {status.state}"))
+        view.link.changed.connect(lambda status: self._title(view, status.state))
         view.link.ended.connect(lambda: self._ended(view))
         # It may have been started elsewhere, and must not take the page from someone at work on another.
         if self.tabs.currentWidget() is self.home and (self._launching or self.home.form.mouse.currentIndex() < 0):
             self.tabs.setCurrentWidget(view)
             view.setFocus()
 
-    def _add(self, view: "SessionView", title: str) -> None:
+    def _add(self, view: "SessionView", state: str) -> None:
         self.tabs.addTab(view, "")
-        self._title(view, title)
+        self._title(view, state)
         self._records.append(view.live)
         view.close_requested.connect(lambda: self._remove(view))
 
-    def _title(self, view: QWidget, title: str) -> None:
-        index, text = self.tabs.indexOf(view), title.replace("&", "&&")
+    def _title(self, view: "SessionView", state: str) -> None:
+        name = self.fontMetrics().elidedText(view.header.subject, Qt.TextElideMode.ElideMiddle, _TAB_NAME_PX)
+        index, text = self.tabs.indexOf(view), f"{name} · {state}".replace("&", "&&")
         if self.tabs.tabText(index) != text:
             self.tabs.setTabText(index, text)
 

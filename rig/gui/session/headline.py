@@ -45,19 +45,35 @@ class Badge(QLabel):
             )
 
 
+class Shortened(QLabel):
+    """Takes the room that is left, and drops the middle of a text that is too long for it."""
+
+    def __init__(self, text: str, role: theme.Role) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.fit(text)
+
+    def fit(self, text: str) -> None:
+        self._whole = text
+        self.setText(self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, self.width()))
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.fit(self._whole)
+
+
 class Headline(QWidget):
     def __init__(self, header: Header) -> None:
         super().__init__()
         self.badge = Badge()
-        self.subject, self.about = theme.label(header.subject, "title"), theme.label("", "muted")
+        self.subject, self.about = Shortened(header.subject, "title"), Shortened("", "muted")
         self.simulated = theme.label("SIMULATED")
         self.simulated.setStyleSheet(
             f"color: {theme.WARNING}; border: 1px solid {theme.WARNING}; border-radius: 4px; padding: 0 4px;"
         )
         self.simulated.setFixedHeight(24)
         self._rig = str(header.rig.get("name", ""))
-        for unbounded in (self.subject, self.about):
-            unbounded.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         who = theme.row(self.simulated)
         who.addWidget(self.subject, 1)
         top = theme.row(self.badge, spacing=18)
@@ -85,7 +101,7 @@ class Headline(QWidget):
         self._grow(1.4 if self.width() >= _WIDE_PX else 1)
 
     def describe(self, protocol: str) -> None:
-        self.about.setText(" · ".join(filter(None, (f"protocol {protocol}", self._rig and f"rig {self._rig}"))))
+        self.about.fit(" · ".join(filter(None, (f"protocol {protocol}", self._rig and f"rig {self._rig}"))))
 
     def draw_status(self, status: Status) -> None:
         self.draw(status.state, status.time_s, status.trial, status.theta, status.water_ul)

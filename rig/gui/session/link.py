@@ -1,6 +1,7 @@
 """The window's connection to one engine. Health and faults come this way, so a bad disk cannot hide them."""
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ class Link(QObject):
         return status
 
     def _hear(self, status: Status) -> None:
-        self.status = status
+        self.status = status = replace(status, warnings=[]) if status.over else status
         self.changed.emit(status)
         if status.over:
             self.remote.close()

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
+from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QLabel, QWidget
 
 from analysis.colours import OUTCOMES, PLAYERS
@@ -20,6 +21,7 @@ _PHASES = {
     Phase.TIMEOUT: ("time-out", OUTCOMES["premature"]),
     Phase.ITI: ("ITI", "#6B778C"),
 }
+_FIVE_LANES_PX = 470
 _SAFE_SHADE = "#17362F"
 _WATER, _LICK, _PHASE, _CUE = range(4)
 
@@ -122,13 +124,14 @@ class Value(Readout):
 
     def __init__(self) -> None:
         super().__init__("value", "Critic's value", "Value")
+        self.has_room = True
         self.hide()
 
     def draw(self, moment: Moment) -> None:
         values = np.concatenate([[], *(trace["value"] for trace in moment.traces.values())])
         values = values[np.isfinite(values)]
-        self.setVisible(bool(len(values)))
-        if len(values):
+        self.setVisible(shown := self.has_room and bool(len(values)))
+        if shown:
             super().draw(moment)
             low, high = math.floor(2 * values.min()) / 2, math.floor(2 * values.max() + 1) / 2
             self.plot.setYRange(low, high, padding=0.15)
@@ -140,13 +143,20 @@ class Timeline(QWidget):
         super().__init__()
         self.strip, self.signal, self.belief, self.value = Strip(), Signal(header), Belief(), Value()
         self.p_lick = Readout("p_lick", "Chance of licking", "P(lick)", bottom=True)
-        self._lanes = {self.strip: 12, self.signal: 8, self.belief: 11, self.value: 7, self.p_lick: 13}
+        self._moment: Moment | None = None
+        self._lanes = {self.strip: 12, self.signal: 8, self.belief: 11, self.value: 7, self.p_lick: 14}
         layout = theme.column(spacing=4)
         for lane, share in self._lanes.items():
             layout.addWidget(lane, share)
         self.setLayout(theme.column(theme.card(layout, 10)))
 
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        self.value.has_room = self.height() >= _FIVE_LANES_PX
+        if self._moment:
+            self.value.draw(self._moment)
+
     def draw(self, moment: Moment) -> None:
+        self._moment = moment
         for lane in self._lanes:
             lane.draw(moment)
 
