@@ -10,11 +10,12 @@ from analysis.models.cells import Floats
 from analysis.models.network import Network
 from analysis.models.play import FreePlayer
 from analysis.models.waiting import FixedWait
+from protocols.draws import MAX_SEED
 from protocols.events import Phase
 from protocols.spec import Protocol
 
-_FITTED_STEPS = 40_000
-_BLOCKS = 120
+_BLOCKS, _BLOCK_TRIALS, _STEPS_A_BLOCK = 400, 40, 100
+_LONGEST_WAIT_STEPS = 30
 
 
 def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]:
@@ -34,18 +35,21 @@ def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]
 
 
 def decoders_for(protocol: Protocol, arrays: Mapping[str, Floats], seed: int) -> dict[str, Floats]:
-    """Decoders to store with a network: fitted on its own play, and yoked to a player that is slower than it.
+    """Decoders to store with a network: fitted on its own play, and yoked to players that wait more or less.
 
-    They see short blocks of θ from 0 to 0.9, so that they do not just sort the protocol's few values.
+    They see θ from 0 to 0.9, so that they do not just sort the protocol's few values.
     """
     random = np.random.default_rng(seed)
-    slow = FixedWait(protocol, max(1, protocol.trial.window_steps // 3))
+    own = FreePlayer(Network(protocol, arrays), int(random.integers(MAX_SEED)))
+    listener = Network(protocol, arrays)
     activities, heard = [], []
-    for agent, blocks in ((Network(protocol, arrays), _BLOCKS), (slow, _BLOCKS // 4)):
-        player, listener = FreePlayer(agent, seed + blocks), Network(protocol, arrays)
-        for theta in random.uniform(0, 0.9, blocks):
-            steps = player.record(np.full(40, theta))[1]
-            kept = random.permutation(len(steps))[: _FITTED_STEPS // _BLOCKS]
-            activities.append(listener.activity(steps)[kept])
-            heard.append(steps[kept])
+    for block in range(_BLOCKS):
+        player = own
+        if block % 2:
+            wait = 1 + int(random.random() ** 2 * min(protocol.trial.window_steps, _LONGEST_WAIT_STEPS))
+            player = FreePlayer(FixedWait(protocol, wait), int(random.integers(MAX_SEED)))
+        steps = player.record(np.full(_BLOCK_TRIALS, random.uniform(0, 0.9)))[1]
+        kept = random.permutation(len(steps))[:_STEPS_A_BLOCK]
+        activities.append(listener.activity(steps)[kept])
+        heard.append(steps[kept])
     return fit_decoders(np.concatenate(activities), np.concatenate(heard))

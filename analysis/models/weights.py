@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from analysis.output import writing
 from protocols.errors import UserError
 from protocols.settings import validated
 from protocols.spec import Protocol
@@ -82,12 +83,10 @@ def training_note(path: Path | str, protocol: Protocol) -> str:
 def write_arrays(path: Path, about: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:
     """Replaces the file in one move, so that a killed run never leaves half of one."""
     partial = path.with_name(f"{path.name}.partial")
-    try:
+    with writing(path):
         with partial.open("wb") as file:
             np.savez_compressed(file, about=json.dumps(about), **arrays)
         partial.replace(path)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
 
 
 def read_arrays(path: Path) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:

@@ -4,6 +4,7 @@ import importlib.util
 import shlex
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +18,8 @@ from analysis.models.decoding import decoders_for
 from analysis.models.network import Network
 from analysis.models.play import FreePlayer
 from analysis.models.training.recipes import Recipe, recipe_for
-from analysis.models.weights import CURVE, GATES, Weights, read_arrays, write_arrays
+from analysis.models.weights import CURVE, GATES, Weights, load_weights, read_arrays, write_arrays
+from analysis.parallel import run_all
 from protocols.errors import UserError, unknown
 from protocols.spec import Protocol, built_in_protocols, load_protocol
 
@@ -73,20 +75,21 @@ def make_job(
     return Job(protocol or load_protocol(chosen.protocol), chosen, cell.lower(), seed, Path(out))
 
 
-def require_torch() -> None:
-    if importlib.util.find_spec("torch") is None:
-        raise UserError('Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"')
+def has_torch() -> bool:
+    return importlib.util.find_spec("torch") is not None
 
 
 def train(job: Job, progress: Progress = lambda _: None) -> Weights:
     """Trains and saves a network. A run that was cut short goes on from its checkpoint, to the same result."""
-    require_torch()
+    if job.out.exists():
+        progress(f"{job.out.name}: exists already")
+        return _finished(job)
+    if not has_torch():
+        raise UserError('Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"')
     from threadpoolctl import threadpool_limits
 
     from analysis.models.training.learner import Learner, one_fast_thread
 
-    if job.out.exists():
-        raise UserError(f"{job.out} exists, and a network is never overwritten. Choose another name, or delete it.")
     learner = Learner(job.protocol, job.recipe, job.cell, job.seed)
     with one_fast_thread(), threadpool_limits(1):
         curve = _resume(job, learner, progress) if job.checkpoint.exists() else _measure(job, learner)
@@ -100,7 +103,7 @@ def train(job: Job, progress: Progress = lambda _: None) -> Weights:
             if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S:
                 write_arrays(job.checkpoint, job.identity(), learner.checkpoint() | {"curve": curve})
                 saved_at = time.monotonic()
-        arrays: Mapping[str, Floats] = learner.arrays() | decoders_for(job.protocol, learner.arrays(), job.seed // 2)
+        arrays: Mapping[str, Floats] = learner.arrays() | decoders_for(job.protocol, learner.arrays(), job.seed)
     weights = Weights(job.cell, arrays, job.protocol, job.recipe.name, job.seed, job.command, curve)
     weights.save(job.out)
     job.checkpoint.unlink(missing_ok=True)
@@ -109,10 +112,16 @@ def train(job: Job, progress: Progress = lambda _: None) -> Weights:
 
 def train_all(jobs: list[Job], progress: Progress = lambda _: None) -> list[Weights]:
     """Trains the networks in parallel, one a core."""
-    from joblib import Parallel, cpu_count, delayed
+    return list(run_all(train, [(job, progress) for job in jobs]))
 
-    require_torch()
-    return list(Parallel(max(1, min(len(jobs), cpu_count())))(delayed(train)(job, progress) for job in jobs))
+
+def _finished(job: Job) -> Weights:
+    """The job's file, if this very job made it: so seeds that were done are not trained again."""
+    with suppress(UserError):
+        weights = load_weights(job.out)
+        if (weights.command, weights.protocol) == (job.command, job.protocol):
+            return weights
+    raise UserError(f"{job.out} exists, and training never overwrites a file. Choose another name, or delete it.")
 
 
 def _resume(job: Job, learner: "Learner", progress: Progress) -> NDArray[np.void]:
