@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,13 @@ from protocols.spec import Protocol
 
 _BLOCKS, _BLOCK_TRIALS, _STEPS_A_BLOCK = 400, 40, 100
 _LONGEST_WAIT_STEPS = 30
+# A step's activity takes 1 kB, and 289 coefficients need no more than this.
+_MOST_FITTED_STEPS, _PIECE_STEPS = 100_000, 20_000
+
+
+class Scores(NamedTuple):
+    state_accuracy: float
+    theta_r2: float
 
 
 def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]:
@@ -32,6 +40,22 @@ def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]
         "decode_safe": np.append(safe.coef_, safe.intercept_).astype(np.float32),
         "decode_theta": np.append(theta.coef_, theta.intercept_).astype(np.float32),
     }
+
+
+def fit_on_blocks(network: Network, steps: NDArray[np.void], seed: int) -> dict[str, Floats]:
+    """Decoders for a network that hears `steps` (rows of PLAYED), from a sample of those outside probe trials."""
+    random = np.random.default_rng(seed)
+    kept = (steps["probe"] == 0) & (random.random(len(steps)) < _MOST_FITTED_STEPS / len(steps))
+    pieces = [slice(start, start + _PIECE_STEPS) for start in range(0, len(steps), _PIECE_STEPS)]
+    return fit_decoders(np.concatenate([network.activity(steps[each])[kept[each]] for each in pieces]), steps[kept])
+
+
+def score(steps: NDArray[np.void], traces: NDArray[np.void]) -> Scores:
+    """How well any agent's P(safe) and θ match the truth, outside probe trials."""
+    kept = steps["probe"] == 0
+    right = (traces["p_safe"][kept] > 0.5) == (steps["phase"][kept] == Phase.SAFE)
+    theta = steps["theta"][kept]
+    return Scores(float(right.mean()), float(1 - np.mean((traces["theta"][kept] - theta) ** 2) / theta.var()))
 
 
 def decoders_for(protocol: Protocol, arrays: Mapping[str, Floats], seed: int) -> dict[str, Floats]:

@@ -4,6 +4,7 @@ torch holds the parameters and differentiates the read-outs and the loss. The re
 run by the rollout, so it enters torch's graph as a recorded tape with a compiled backward pass.
 """
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -51,6 +52,12 @@ class Part(nn.Module):
         self.cell = nn.LSTMCell(INPUTS, UNITS) if cell == "lstm" else nn.RNNCell(INPUTS, UNITS)
         self.head = nn.Linear(UNITS, outputs)
 
+    def lengthen_memory(self, longest_steps: int) -> None:
+        """Spreads the units' time constants evenly in log, so that some average cues over a block from the start."""
+        if isinstance(self.cell, nn.LSTMCell):
+            keep = torch.linspace(0, math.log(longest_steps), UNITS)
+            self.cell.bias_ih.data[: 2 * UNITS] += torch.cat([-keep, keep])
+
     def matrix(self) -> Tensor:
         cell = self.cell
         return torch.cat([cell.weight_hh.T, cell.weight_ih.T, (cell.bias_ih + cell.bias_hh)[None]])
@@ -66,6 +73,9 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.actor, self.critic = Part(cell, 2), Part(cell, 1)
+        if recipe.memory_steps:
+            self.actor.lengthen_memory(recipe.memory_steps)
+            self.critic.lengthen_memory(recipe.memory_steps)
         self._parts = nn.ModuleDict({"actor": self.actor, "critic": self.critic})
         self._optimiser = getattr(torch.optim, recipe.optimiser)(self._parts.parameters(), recipe.learning_rate)
         if trials := recipe.episode_trials:

@@ -19,6 +19,7 @@ class Recipe:
     critic_weight: float
     anneal: bool = False  # the learning rate and the entropy bonus fall to 0
     by_trial: bool = False  # a return is one trial's reward less the cost of its time
+    memory_steps: int = 0  # an LSTM starts with time constants up to this; 0 is torch's initialisation
     entropy_bonus: float = 0.0
     idle_lick_cost: float = 0.0  # of a lick between trials, in rewards
     mouse_share: float = 0.0  # of trials on which a stand-in mouse licks early, holds back or pauses
@@ -49,6 +50,7 @@ FAST = Recipe(
     critic_weight=0.5,
     anneal=True,
     by_trial=True,
+    memory_steps=200,
     entropy_bonus=0.01,
     idle_lick_cost=0.005,
     mouse_share=0.1,

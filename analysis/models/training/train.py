@@ -2,10 +2,11 @@
 
 import importlib.util
 import shlex
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -82,8 +83,7 @@ def has_torch() -> bool:
 def train(job: Job, progress: Progress = lambda _: None) -> Weights:
     """Trains and saves a network. A run that was cut short goes on from its checkpoint, to the same result."""
     if job.out.exists():
-        progress(f"{job.out.name}: exists already")
-        return _finished(job)
+        return _finished(job, progress)
     if not has_torch():
         raise UserError('Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"')
     from threadpoolctl import threadpool_limits
@@ -110,16 +110,31 @@ def train(job: Job, progress: Progress = lambda _: None) -> Weights:
     return weights
 
 
-def train_all(jobs: list[Job], progress: Progress = lambda _: None) -> list[Weights]:
-    """Trains the networks in parallel, one a core."""
-    return list(run_all(train, [(job, progress) for job in jobs]))
+def train_all(jobs: list[Job], progress: Progress = lambda _: None, scheduler: str | None = None) -> list[Weights]:
+    """Trains the networks in parallel: one a core, or on the Dask cluster at `scheduler`."""
+    done = {job.out: _finished(job, progress) for job in jobs if job.out.exists()}
+    waiting = [job for job in jobs if job.out not in done]
+    if waiting:
+        results = run_all(_train_elsewhere if scheduler else train, [(job, progress) for job in waiting], scheduler)
+        for job, weights in zip(waiting, results, strict=True):
+            done[job.out] = weights
+            if scheduler:
+                weights.save(job.out)
+    return [done[job.out] for job in jobs]
 
 
-def _finished(job: Job) -> Weights:
+def _train_elsewhere(job: Job, progress: Progress) -> Weights:
+    """A cluster's worker may not see the user's disk."""
+    with tempfile.TemporaryDirectory() as folder:
+        return train(replace(job, out=Path(folder, job.out.name)), progress)
+
+
+def _finished(job: Job, progress: Progress) -> Weights:
     """The job's file, if this very job made it: so seeds that were done are not trained again."""
     with suppress(UserError):
         weights = load_weights(job.out)
         if (weights.command, weights.protocol) == (job.command, job.protocol):
+            progress(f"{job.out.name}: trained already")
             return weights
     raise UserError(f"{job.out} exists, and training never overwrites a file. Choose another name, or delete it.")
 

@@ -1,0 +1,130 @@
+"""What the LSTM represents: decoding, planted probes and vector fields, beside Bayes on the same cues."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.colours import OTHER_PLAYER, player_colour, player_title
+from analysis.models import decoding, experiments
+from analysis.models.agent import Agent
+from analysis.models.bayes import JointBayes, safe_surprise
+from analysis.models.naive import NaiveBayes
+from analysis.models.network import Network
+from analysis.models.play import FreePlayer, YokedPlayer
+from analysis.models.weights import untrained
+from analysis.pages.figures import new_figure
+from analysis.parallel import run_all
+from analysis.reproduce.behaviour import PAPER_THETA_JUMP
+from analysis.reproduce.findings import Claim, Section, Study
+from protocols.events import GO, NOGO, Phase
+
+Traces = dict[str, NDArray[np.void]]
+_SHOWN_STEPS = 6_000
+_STATE_EDGES, _THETA_EDGES = np.linspace(0, 3, 9), np.linspace(0.1, 0.9, 9)
+_FEWEST_IN_BIN = 30
+
+
+def representations(study: Study) -> list[Section]:
+    protocol = experiments.paper_protocol(100, probe_share=0.02)
+    player, half = FreePlayer(study.agent("lstm", protocol), study.seed), np.full(study.sizes.trials // 2, np.nan)
+    fitted = player.record(half)[1]
+    agents: dict[str, Agent] = {
+        "bayes": JointBayes(protocol, PAPER_THETA_JUMP),
+        "naive": NaiveBayes(protocol, PAPER_THETA_JUMP),
+    }
+    for name, arrays in (("lstm", study.lstm), ("untrained", untrained("lstm", study.seed))):
+        decoders = decoding.fit_on_blocks(Network(protocol, arrays), fitted, study.seed)
+        agents[name] = Network(protocol, {**arrays, **decoders})
+    steps = player.record(half)[1]
+    jobs = [(YokedPlayer(agent), steps) for agent in agents.values()]
+    traces = dict(zip(agents, run_all(YokedPlayer.hear, jobs, threads=True), strict=True))
+    return [_decoding(steps, traces), _probes(steps, traces), _fields(steps, traces)]
+
+
+def _decoding(steps: NDArray[np.void], traces: Traces) -> Section:
+    scores = {name: decoding.score(steps, trace) for name, trace in traces.items()}
+    figure, (example, accuracy, explained) = new_figure(1, 3, width_ratios=(3, 1.2, 1.2))
+    for name in ("lstm", "bayes"):
+        example.plot(traces[name]["theta"][:_SHOWN_STEPS], color=player_colour(name), linewidth=0.6, label=player_title(name))
+    example.plot(steps["theta"][:_SHOWN_STEPS], color="black", linewidth=1, label="True")
+    example.set(xlabel="Step", ylabel="θ", ylim=(0, 1.1))
+    example.legend(ncols=3, loc="upper center")
+    colours = [OTHER_PLAYER if name == "untrained" else player_colour(name) for name in scores]
+    labels = ("State accuracy", "θ R²")
+    for panel, values, label in zip((accuracy, explained), zip(*scores.values(), strict=True), labels, strict=True):
+        panel.bar_label(panel.barh([player_title(name) for name in scores], values, color=colours), fmt="%.2f", padding=2)
+        panel.set(xlabel=label, xlim=(0, 1.2), xticks=(0, 0.5, 1))
+    lstm, control = scores["lstm"], scores["untrained"]
+    always_unsafe = np.mean(steps["phase"] != Phase.SAFE)
+    claims = [
+        Claim(
+            "The state is decoded from the LSTM",
+            "accuracy 0.83 or more, and above always saying unsafe",
+            f"{lstm.state_accuracy:.2f}; always unsafe {always_unsafe:.2f}",
+            lstm.state_accuracy >= max(0.83, always_unsafe),
+        ),
+        Claim("θ is decoded from the LSTM", "R² 0.93; 0.90 or more", f"{lstm.theta_r2:.3f}", lstm.theta_r2 >= 0.9),
+        Claim(
+            "Control: an untrained network decodes nearly as well",
+            "accuracy and R² within 0.05 of the LSTM's",
+            f"{control.state_accuracy:.2f} and {control.theta_r2:.2f}",
+            np.abs(np.subtract(lstm, control)).max() <= 0.05,
+        ),
+    ]
+    method = (
+        "All are yoked to the LSTM's play through blocks of 50 trials at 100 values of θ. Decoders are fitted to the "
+        f"ground truth in the first half, and scored on the {len(steps):,} steps of the second, without probe trials. "
+        "The Bayesian scores are those of its own beliefs."
+    )
+    return Section("Decoding", method, figure, claims)
+
+
+def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
+    figure, (state, theta) = new_figure(1, 2)
+    cues, jumps = np.arange(6), {}
+    for name in ("bayes", "lstm", "naive"):
+        responses = experiments.probe_responses(steps, traces[name])[1]
+        style = {"color": player_colour(name), "label": player_title(name), "marker": "o"}
+        state.plot(cues, safe_surprise(responses["p_safe"]).mean(axis=0), **style)
+        change = responses["theta"] - responses["theta"][:, :1]
+        theta.errorbar(cues, change.mean(axis=0), change.std(axis=0) / np.sqrt(len(change)), **style)
+        last = change[:, -1] - change[:, -2]
+        jumps[name] = last.mean(), last.std() / np.sqrt(len(last))
+    for panel, label in ((state, "−log(1 − P(safe))"), (theta, "Change in inferred θ")):
+        panel.set(xlabel="Planted cue", ylabel=label, xticks=cues, xticklabels=["nogo", *["go"] * 4, "nogo"])
+    state.legend()
+    claims = [
+        Claim(
+            f"A nogo after four gos {verb} θ for {player_title(name)}",
+            f"{'above' if sign > 0 else 'below'} 0 by 2 standard errors",
+            f"{jumps[name][0]:+.4f} ± {jumps[name][1]:.4f}",
+            sign * jumps[name][0] > 2 * jumps[name][1],
+        )
+        for name, sign, verb in (("bayes", 1, "raises"), ("lstm", 1, "raises"), ("naive", -1, "lowers"))
+    ]
+    method = (
+        f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. The nogo shows that the gos were "
+        "noise, which only a joint belief can use."
+    )
+    return Section("Planted probes", method, figure, claims)
+
+
+def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
+    figure, axes = new_figure(2, 2, sharex=True, sharey=True)
+    claims = []
+    for column, (cue, word) in enumerate(((GO, "go"), (NOGO, "nogo"))):
+        fields = {
+            name: experiments.vector_field(steps, traces[name], cue, _STATE_EDGES, _THETA_EDGES) for name in ("bayes", "lstm")
+        }
+        for panel, (name, field) in zip(axes[column::2], fields.items(), strict=True):
+            arrows = [part[field.steps >= _FEWEST_IN_BIN] for part in field[:4]]
+            panel.quiver(*arrows, angles="xy", scale_units="xy", scale=1, color=player_colour(name), width=0.004)
+            panel.set(title=f"{player_title(name)}, {word}", xlim=(-0.1, 4.5), ylim=(0.05, 0.95))
+            panel.set(xlabel="−log(1 − P(safe))", ylabel="Inferred θ")
+            panel.label_outer()
+        bayes, lstm = fields.values()
+        both = np.minimum(bayes.steps, lstm.steps) >= _FEWEST_IN_BIN
+        pairs = ((bayes.state_change, lstm.state_change), (bayes.theta_change, lstm.theta_change))
+        r = [np.corrcoef(one[both], other[both])[0, 1] for one, other in pairs]
+        obtained = f"state {r[0]:.2f}, θ {r[1]:.2f}"
+        claims.append(Claim(f"The LSTM's {word} field is like Bayes's", "r over bins above 0.5", obtained, min(r) > 0.5))
+    return Section("Vector fields", "Yoked; the mean move that one cue causes, before the lick.", figure, claims)
