@@ -61,7 +61,9 @@ def main() -> None:
             while learner.steps < 2_000_000:
                 learner.update()
             speed = (learner.steps - steps) / (time.process_time() - started)
-            print(f"{recipe.name:5} recipe  {speed:9,.0f} steps/s  {speed / baseline:.0f}× the eager loop (target 200×)")
+            print(
+                f"{recipe.name:5} recipe  {speed:9,.0f} steps/s  {speed / baseline:.0f}× the eager loop (target 200×)"
+            )
 
 
 if __name__ == "__main__":

@@ -55,7 +55,11 @@ def repeat_trajectory(new_agent: Callable[[], Agent], thetas: ArrayLike, repeats
     for repeat in range(repeats):
         trials, steps = player.record(thetas)
         last_steps = np.cumsum(trials["steps"]) - trials["steps"].sum() - 1
-        found[:, repeat] = trials["wait_steps"], trials["outcome"] == Outcome.REWARDED, twin.hear(steps)["theta"][last_steps]
+        found[:, repeat] = (
+            trials["wait_steps"],
+            trials["outcome"] == Outcome.REWARDED,
+            twin.hear(steps)["theta"][last_steps],
+        )
     return Averages(thetas, *np.ma.masked_invalid(found).mean(axis=1).filled(np.nan))
 
 
@@ -64,7 +68,9 @@ def before_action(steps: NDArray[np.void]) -> NDArray[np.bool_]:
     return np.isin(steps["phase"], (Phase.UNSAFE, Phase.SAFE))
 
 
-def probe_responses(steps: NDArray[np.void], traces: NDArray[np.void], cues: int = 6) -> tuple[NDArray[np.float64], NDArray[np.void]]:
+def probe_responses(
+    steps: NDArray[np.void], traces: NDArray[np.void], cues: int = 6
+) -> tuple[NDArray[np.float64], NDArray[np.void]]:
     """θ and the traces (probe, cue) of each probe trial that was heard to its last planted cue without a lick."""
     ends = np.flatnonzero((steps["probe"] == 1) & (steps["phase"] == Phase.UNSAFE) & (steps["age"] == cues))
     return steps["theta"][ends], traces[ends[:, None] + np.arange(1 - cues, 1)]
@@ -79,6 +85,8 @@ def vector_field(
     start = state[now - 1], theta[now - 1]
     bins = [np.asarray(state_edges, float), np.asarray(theta_edges, float)]
     counts = np.histogram2d(*start, bins)[0]
-    totals = [np.histogram2d(*start, bins, weights=each)[0] for each in (*start, state[now] - start[0], theta[now] - start[1])]
+    totals = [
+        np.histogram2d(*start, bins, weights=each)[0] for each in (*start, state[now] - start[0], theta[now] - start[1])
+    ]
     at_state, at_theta, state_change, theta_change = np.array(totals) / np.where(counts > 0, counts, np.nan)
     return Field(at_state, at_theta, state_change, theta_change, counts.astype(np.int64))

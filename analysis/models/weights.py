@@ -84,7 +84,9 @@ def untrained(cell: str, seed: int) -> dict[str, NDArray[np.float32]]:
     """Arrays drawn as torch initialises them, as a control."""
     random = np.random.default_rng(seed)
     shapes = {name: shape for name, shape in _shapes(cell).items() if not name.startswith("decode")}
-    return {name: random.uniform(-(UNITS**-0.5), UNITS**-0.5, shape).astype(np.float32) for name, shape in shapes.items()}
+    return {
+        name: random.uniform(-(UNITS**-0.5), UNITS**-0.5, shape).astype(np.float32) for name, shape in shapes.items()
+    }
 
 
 def write_arrays(path: Path, about: Mapping[str, Any], arrays: Mapping[str, Any]) -> None:

@@ -14,7 +14,7 @@ from analysis.models.weights import untrained
 from analysis.pages.figures import new_figure
 from analysis.parallel import run_all
 from analysis.reproduce.behaviour import PAPER_THETA_JUMP
-from analysis.reproduce.findings import Claim, Section, Study
+from analysis.reproduce.findings import Claim, Section, Study, line_of
 from protocols.events import GO, NOGO, Phase
 
 Traces = dict[str, NDArray[np.void]]
@@ -44,14 +44,18 @@ def _decoding(steps: NDArray[np.void], traces: Traces) -> Section:
     scores = {name: decoding.score(steps, trace) for name, trace in traces.items()}
     figure, (example, accuracy, explained) = new_figure(1, 3, width_ratios=(3, 1.2, 1.2))
     for name in ("lstm", "bayes"):
-        example.plot(traces[name]["theta"][:_SHOWN_STEPS], color=player_colour(name), linewidth=0.6, label=player_title(name))
+        example.plot(
+            traces[name]["theta"][:_SHOWN_STEPS], color=player_colour(name), linewidth=0.6, label=player_title(name)
+        )
     example.plot(steps["theta"][:_SHOWN_STEPS], color="black", linewidth=1, label="True")
     example.set(xlabel="Step", ylabel="θ", ylim=(0, 1.1))
     example.legend(ncols=3, loc="upper center")
     colours = [OTHER_PLAYER if name == "untrained" else player_colour(name) for name in scores]
     labels = ("State accuracy", "θ R²")
     for panel, values, label in zip((accuracy, explained), zip(*scores.values(), strict=True), labels, strict=True):
-        panel.bar_label(panel.barh([player_title(name) for name in scores], values, color=colours), fmt="%.2f", padding=2)
+        panel.bar_label(
+            panel.barh([player_title(name) for name in scores], values, color=colours), fmt="%.2f", padding=2
+        )
         panel.set(xlabel=label, xlim=(0, 1.2), xticks=(0, 0.5, 1))
     lstm, control = scores["lstm"], scores["untrained"]
     always_unsafe = np.mean(steps["phase"] != Phase.SAFE)
@@ -83,10 +87,9 @@ def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
     cues, jumps = np.arange(6), {}
     for name in ("bayes", "lstm", "naive"):
         responses = experiments.probe_responses(steps, traces[name])[1]
-        style = {"color": player_colour(name), "label": player_title(name), "marker": "o"}
-        state.plot(cues, safe_surprise(responses["p_safe"]).mean(axis=0), **style)
+        state.plot(cues, safe_surprise(responses["p_safe"]).mean(axis=0), **line_of(name))
         change = responses["theta"] - responses["theta"][:, :1]
-        theta.errorbar(cues, change.mean(axis=0), change.std(axis=0) / np.sqrt(len(change)), **style)
+        theta.errorbar(cues, change.mean(axis=0), change.std(axis=0) / np.sqrt(len(change)), **line_of(name))
         last = change[:, -1] - change[:, -2]
         jumps[name] = last.mean(), last.std() / np.sqrt(len(last))
     for panel, label in ((state, "−log(1 − P(safe))"), (theta, "Change in inferred θ")):
@@ -102,8 +105,8 @@ def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
         for name, sign, verb in (("bayes", 1, "raises"), ("lstm", 1, "raises"), ("naive", -1, "lowers"))
     ]
     method = (
-        f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. The nogo shows that the gos were "
-        "noise, which only a joint belief can use."
+        f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. The nogo shows that the gos "
+        "were noise, which only a joint belief can use."
     )
     return Section("Planted probes", method, figure, claims)
 
@@ -113,7 +116,8 @@ def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
     claims = []
     for column, (cue, word) in enumerate(((GO, "go"), (NOGO, "nogo"))):
         fields = {
-            name: experiments.vector_field(steps, traces[name], cue, _STATE_EDGES, _THETA_EDGES) for name in ("bayes", "lstm")
+            name: experiments.vector_field(steps, traces[name], cue, _STATE_EDGES, _THETA_EDGES)
+            for name in ("bayes", "lstm")
         }
         for panel, (name, field) in zip(axes[column::2], fields.items(), strict=True):
             arrows = [part[field.steps >= _FEWEST_IN_BIN] for part in field[:4]]
@@ -126,5 +130,7 @@ def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
         pairs = ((bayes.state_change, lstm.state_change), (bayes.theta_change, lstm.theta_change))
         r = [np.corrcoef(one[both], other[both])[0, 1] for one, other in pairs]
         obtained = f"state {r[0]:.2f}, θ {r[1]:.2f}"
-        claims.append(Claim(f"The LSTM's {word} field is like Bayes's", "r over bins above 0.5", obtained, min(r) > 0.5))
+        claims.append(
+            Claim(f"The LSTM's {word} field is like Bayes's", "r over bins above 0.5", obtained, min(r) > 0.5)
+        )
     return Section("Vector fields", "Yoked; the mean move that one cue causes, before the lick.", figure, claims)

@@ -12,10 +12,11 @@ from analysis.models.agent import Agent
 from analysis.models.bayes import JointBayes
 from analysis.models.naive import NaiveBayes
 from analysis.models.play import FreePlayer
+from analysis.models.training.curve import theta_colour
 from analysis.models.waiting import FixedWait
 from analysis.pages.figures import new_figure
 from analysis.parallel import run_all
-from analysis.reproduce.findings import Claim, Section, Study, listed, theta_colour
+from analysis.reproduce.findings import Claim, Section, Study, line_of, listed
 from protocols.spec import load_protocol
 
 PUBLISHED_LSTM_WAITS = (3.2, 4.0, 5.5, 7.5, 10.3)
@@ -31,7 +32,9 @@ def closed_form(study: Study) -> Section:
     thetas, waits = protocol.blocks.thetas, np.arange(1, _LONGEST_WAIT_STEPS + 1)
     curves, trials = theory.curves(protocol, thetas), study.sizes.trials // 5
     played = [
-        by_theta(FreePlayer(FixedWait(protocol, int(wait)), study.seed + int(wait)).play_thetas(np.repeat(thetas, trials)))
+        by_theta(
+            FreePlayer(FixedWait(protocol, int(wait)), study.seed + int(wait)).play_thetas(np.repeat(thetas, trials))
+        )
         for wait in waits
     ]
     figure, axes = new_figure(1, 2)
@@ -45,22 +48,33 @@ def closed_form(study: Study) -> Section:
             panel.plot(waits, points, "o", color=theta_colour(theta), markersize=3)
         panel.set(xlabel="Wait τ (steps)", ylabel=label)
     axes[0].legend()
-    best, printed = theory.best_wait_steps(protocol, thetas), (curves.p_reward / curves.steps_to_lick).argmax(axis=1) + 1
+    best, printed = (
+        theory.best_wait_steps(protocol, thetas),
+        (curves.p_reward / curves.steps_to_lick).argmax(axis=1) + 1,
+    )
     claims = [
         Claim("P(τ) and r(τ) match Monte Carlo", "mean error under 1%", listed(errors, ".2%"), max(errors) < 0.01),
-        Claim("τ* rises with θ, with the ITI in the rate", "3, 4, 5, 7, 11", listed(best, "d"), best.tolist() == [3, 4, 5, 7, 11]),
-        Claim("τ* rises with θ, with r = P/T as A.1 prints it", "a rise", listed(printed, "d"), printed[-1] > printed[0]),
+        Claim(
+            "τ* rises with θ, with the ITI in the rate",
+            "3, 4, 5, 7, 11",
+            listed(best, "d"),
+            best.tolist() == [3, 4, 5, 7, 11],
+        ),
+        Claim(
+            "τ* rises with θ, with r = P/T as A.1 prints it", "a rise", listed(printed, "d"), printed[-1] > printed[0]
+        ),
     ]
-    return Section("Reward-rate curves", f"Lines: the closed form. Points: {trials:,} simulated trials each.", figure, claims)
+    return Section(
+        "Reward-rate curves", f"Lines: the closed form. Points: {trials:,} simulated trials each.", figure, claims
+    )
 
 
 def waits_by_theta(study: Study) -> Section:
     protocol = experiments.paper_protocol(6)
     figure, (waits, rates) = new_figure(1, 2)
     for name, found in _play_all(study, [study.agent(name, protocol) for name in _PLAYERS]).items():
-        style = {"color": player_colour(name), "label": player_title(name), "marker": "o"}
-        waits.plot(protocol.blocks.thetas, _waits(found), **style)
-        rates.plot(protocol.blocks.thetas, [each.reward_rate for each in found], **style)
+        waits.plot(protocol.blocks.thetas, _waits(found), **line_of(name))
+        rates.plot(protocol.blocks.thetas, [each.reward_rate for each in found], **line_of(name))
     waits.set(xlabel="θ", ylabel="Mean wait (steps)")
     rates.set(xlabel="θ", ylabel="Rewards per step")
     waits.legend()
@@ -113,8 +127,7 @@ def adaptation(study: Study) -> Section:
     for name, found in zip(names, run_all(experiments.repeat_trajectory, jobs, threads=True), strict=True):
         waits[name] = found.wait_steps[_SWITCH_TRIALS - 1 : _SWITCH_TRIALS + 3]
         for panel, switch in zip(axes, (_SWITCH_TRIALS, 0), strict=True):
-            style = {"color": player_colour(name), "label": player_title(name)}
-            panel.plot(around + 1, found.wait_steps[switch + around], "o-", **style)
+            panel.plot(around + 1, found.wait_steps[switch + around], **line_of(name))
     for panel, title in zip(axes, ("θ from 0.3 to 0.7", "θ from 0.7 to 0.3"), strict=True):
         panel.axvline(0.5, color="grey", linewidth=0.8)
         panel.set(title=title, xlabel="Trial of the new block")
@@ -164,7 +177,9 @@ def trajectory(study: Study) -> Section:
         f"{r['bayes']:.2f} against {r['naive']:.2f}",
         r["bayes"] > r["naive"],
     )
-    method = f"Free play through 50 values of θ that last about 200 steps each; means over {repeats} repeats. ε = 0.004."
+    method = (
+        f"Free play through 50 values of θ that last about 200 steps each; means over {repeats} repeats. ε = 0.004."
+    )
     return Section("A fixed θ trajectory", method, figure, [claim])
 
 

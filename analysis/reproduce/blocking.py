@@ -43,10 +43,15 @@ def blocking(study: Study) -> Section:
     times.legend(ncols=3, loc="lower center")
     mixing, after = ([each[later] - each[later - 1] for each in mean_ms.values()] for later in (1, 3))
     claims += [
-        Claim("Mixing slows easy trials and speeds hard ones", "+, −", f"{listed(mixing, '+.0f')} ms", mixing[0] > 0 > mixing[1]),
+        Claim(
+            "Mixing slows easy trials and speeds hard ones",
+            "+, −",
+            f"{listed(mixing, '+.0f')} ms",
+            mixing[0] > 0 > mixing[1],
+        ),
         Claim("Both are slower after a hard trial", "+, +", f"{listed(after, '+.0f')} ms", min(after) > 0),
     ]
-    method = f"Ten responses, σ = 1, threshold 0.95, q = 0.05, drifts 5 and 3; {study.sizes.diffusion_trials:,} trials of each kind."
+    method = f"N = 10, σ = 1, threshold 0.95, q = 0.05, drifts 5 and 3; {study.sizes.diffusion_trials:,} trials each."
     return Section("The blocking effect", method, figure, claims)
 
 
@@ -55,6 +60,11 @@ def _equation_3() -> Claim:
     drifts = np.linspace(mean - 10 * spread, mean + 10 * spread, 2001)
     likelihoods = [np.exp(diffusion.drift_log_likelihood(drifts, change, time_s, 1.0)) for change in changes]
     evidence = integrate.simpson(np.array(likelihoods) * stats.norm.pdf(drifts, mean, spread), x=drifts)
-    integrated, closed = evidence / evidence.sum(), diffusion.posterior(changes, time_s, diffusion.Prior(mean, spread**2), 1.0)
+    integrated, closed = (
+        evidence / evidence.sum(),
+        diffusion.posterior(changes, time_s, diffusion.Prior(mean, spread**2), 1.0),
+    )
     holds = np.allclose(closed, integrated, rtol=0, atol=1e-9)
-    return Claim("Eq. 3 equals Eq. 2 integrated over the prior", listed(integrated, ".6f"), listed(closed, ".6f"), holds)
+    return Claim(
+        "Eq. 3 equals Eq. 2 integrated over the prior", listed(integrated, ".6f"), listed(closed, ".6f"), holds
+    )

@@ -52,8 +52,14 @@ def dynamics(study: Study) -> Section:
         draw_waits(panel, curve)
         panel.set(title=cell.upper())
         for index, network in enumerate(curve):
-            style = {"color": player_colour(cell), "linewidth": 1, "label": None if index else cell.upper()}
-            rates.plot(network["update"][:, 0], network["reward_rate"].mean(axis=1), **style)
+            label = None if index else cell.upper()
+            rates.plot(
+                network["update"][:, 0],
+                network["reward_rate"].mean(axis=1),
+                color=player_colour(cell),
+                linewidth=1,
+                label=label,
+            )
     panels[1].sharey(panels[0])
     panels[0].legend(ncols=2)
     bayes = reward_rate(by_theta(FreePlayer(JointBayes(load_protocol(PAPER.protocol)), study.seed).play(sizes.trials)))

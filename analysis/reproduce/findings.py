@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import matplotlib
 from matplotlib.figure import Figure
 
+from analysis.colours import player_colour, player_title
 from analysis.models.agent import Agent
 from analysis.models.catalog import make_agent
 from analysis.models.cells import Floats
@@ -59,5 +59,5 @@ def listed(values: Iterable[float], form: str = ".1f") -> str:
     return ", ".join(format(value, form) for value in values)
 
 
-def theta_colour(theta: float) -> tuple[float, float, float, float]:
-    return matplotlib.colormaps["viridis"](0.9 * theta)
+def line_of(player: str) -> dict[str, Any]:
+    return {"color": player_colour(player), "label": player_title(player), "marker": "o"}

@@ -38,7 +38,10 @@ def reproduce(
     progress("Done: Decoding, probes and vector fields")
     sections.append(blocking(study))
     images = [
-        each.figure and embed(each.figure, each.title, out / "figures" / re.sub(r"\W+", "-", each.title.lower().replace("θ", "theta")))
+        each.figure
+        and embed(
+            each.figure, each.title, out / "figures" / re.sub(r"\W+", "-", each.title.lower().replace("θ", "theta"))
+        )
         for each in sections
     ]
     claims = [claim for each in sections for claim in each.claims]

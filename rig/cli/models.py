@@ -10,10 +10,12 @@ from typing import Annotated, Any
 import typer
 
 from protocols.errors import UserError
-from rig.cli.options import JsonOption, ProtocolOption, SeedOption
+from rig.cli.options import JsonOption, ProtocolOption, SchedulerOption, SeedOption
 
 app = typer.Typer()
 _MAX_TRIALS = 10_000_000
+
+WeightsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A network from `cuerig train`.")]
 
 
 @app.command()
@@ -45,7 +47,7 @@ def simulate(
     ],
     trials: Annotated[int, typer.Option(min=1, max=_MAX_TRIALS, help="Trials to play.")] = 10_000,
     protocol: ProtocolOption = "mouse",
-    weights: Annotated[Path | None, typer.Option(metavar="FILE", help="A network from `cuerig train`.")] = None,
+    weights: WeightsOption = None,
     seed: SeedOption = 0,
     reaction_steps: Annotated[int, typer.Option(min=0, max=100, help="From a decision to its lick.")] = 0,
     as_json: JsonOption = False,
@@ -81,16 +83,42 @@ def train(
     seed: SeedOption = 0,
     seeds: Annotated[int, typer.Option(min=1, max=100, help="Trains this many seeds in parallel, from --seed up.")] = 1,
     updates: Annotated[int | None, typer.Option(min=1, max=10**7, help="Replaces the recipe's length.")] = None,
+    scheduler: SchedulerOption = None,
 ) -> None:
     """Trains a network. If it is cut short, the same command goes on from its checkpoint."""
+    from analysis.models.training.curve import save_curves
     from analysis.models.training.train import make_job, train_all
+    from protocols.draws import MAX_SEED
     from protocols.spec import load_protocol
 
     task = load_protocol(protocol) if protocol else None
     paths = [out] if seeds == 1 else [out.with_stem(f"{out.stem}-seed{seed + each}") for each in range(seeds)]
+    if seed + seeds - 1 > MAX_SEED:
+        raise UserError(f"The last seed is above {MAX_SEED}. Choose a lower --seed.")
     jobs = [make_job(path, task, recipe, cell, seed + each, updates) for each, path in enumerate(paths)]
-    train_all(jobs, _progress)
+    networks = train_all(jobs, _progress, scheduler)
+    curve = out.with_name(f"{out.stem}-curve.png")
+    save_curves(networks, curve)
+    _progress(f"The learning curve is in {curve}")
     print(*paths, sep="\n")
+
+
+@app.command()
+def reproduce(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the page, its figures and its networks.")],
+    full: Annotated[bool, typer.Option("--full", help="Uses the paper's sample sizes; about 10 minutes.")] = False,
+    weights: WeightsOption = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same page.")] = 1,
+) -> None:
+    """Reproduces both papers' results as one HTML page, and prints its path."""
+    from analysis.reproduce import findings, page
+
+    claims = page.reproduce(out, findings.FULL if full else findings.QUICK, seed, weights, _progress)
+    for claim in claims:
+        if not claim.holds:
+            _progress(f"Not reproduced: {claim.result} ({claim.obtained})")
+    _progress(f"Reproduced: {sum(bool(claim.holds) for claim in claims)} of {len(claims)} results.")
+    print(out / page.PAGE)
 
 
 def _progress(line: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
@@ -10,6 +11,10 @@ from numpy.typing import NDArray
 from analysis.models.weights import Weights
 from analysis.output import writing
 from analysis.pages.figures import new_figure
+
+
+def theta_colour(theta: float) -> tuple[float, float, float, float]:
+    return matplotlib.colormaps["viridis"](0.9 * theta)
 
 
 def stack_curves(networks: Sequence[Weights]) -> NDArray[np.void]:

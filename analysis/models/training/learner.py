@@ -101,8 +101,8 @@ class Learner:
         self._optimiser.step()
         self.updates += 1
 
-    def loss(self, entropy_scale: float) -> Tensor:
-        """Plays the next episode and returns its loss."""
+    def loss(self, left: float) -> Tensor:
+        """Plays the next episode and returns its loss. `left` is the share of an annealed run still to come."""
         recipe = self.recipe
         logits, values, log = self._play()
         returns = rollout.returns(log[rollout.LED_TO].numpy(), *self._payoffs, values.detach().numpy())
@@ -112,11 +112,11 @@ class Learner:
         surprise = nn.functional.binary_cross_entropy_with_logits(log_odds, log[rollout.LICKED], reduction="none")
         actor_loss = surprise * advantage.detach()
         if recipe.idle_lick_cost:
+            # Unlike an entropy bonus, this barrier still pushes when the policy is certain, so none gets stuck.
+            certainty = nn.functional.softplus(log_odds) + nn.functional.softplus(-log_odds)
+            chosen = actor_loss + recipe.exploration * left**2 * certainty
             # A lick between trials changes nothing but its cost, so its expectation replaces the noisy sample.
-            p_lick = log_odds.sigmoid()
-            entropy = nn.functional.softplus(log_odds) - p_lick * log_odds
-            chosen = actor_loss - recipe.entropy_bonus * entropy_scale**2 * entropy
-            actor_loss = log[rollout.CHOSE] * chosen + log[rollout.IDLE] * recipe.idle_lick_cost * p_lick
+            actor_loss = log[rollout.CHOSE] * chosen + log[rollout.IDLE] * recipe.idle_lick_cost * log_odds.sigmoid()
         return actor_loss.mean() + recipe.critic_weight * advantage.square().mean()
 
     def _play(self) -> tuple[Tensor, Tensor, Tensor]:

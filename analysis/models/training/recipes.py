@@ -17,10 +17,10 @@ class Recipe:
     learning_rate: float
     discount: float
     critic_weight: float
-    anneal: bool = False  # the learning rate and the entropy bonus fall to 0
+    anneal: bool = False  # the learning rate and exploration fall to 0
     by_trial: bool = False  # a return is one trial's reward less the cost of its time
     memory_steps: int = 0  # an LSTM starts with time constants up to this; 0 is torch's initialisation
-    entropy_bonus: float = 0.0
+    exploration: float = 0.0  # weight of −log P(lick) − log P(no lick)
     idle_lick_cost: float = 0.0  # of a lick between trials, in rewards
     mouse_share: float = 0.0  # of trials on which a stand-in mouse licks early, holds back or pauses
 
@@ -40,18 +40,18 @@ PAPER = Recipe(
 FAST = Recipe(
     name="fast",
     protocol="mouse",
-    updates=12_000,
-    environments=16,
+    updates=5_000,
+    environments=32,
     episode_steps=128,
     episode_trials=0,
     optimiser="Adam",
-    learning_rate=5e-3,
+    learning_rate=3e-3,
     discount=1.0,
     critic_weight=0.5,
     anneal=True,
     by_trial=True,
     memory_steps=200,
-    entropy_bonus=0.01,
+    exploration=0.002,
     idle_lick_cost=0.005,
     mouse_share=0.1,
 )

@@ -27,6 +27,7 @@ from protocols.spec import Protocol, built_in_protocols, load_protocol
 if TYPE_CHECKING:
     from analysis.models.training.learner import Learner
 
+NEEDS_TORCH = 'Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"'
 CURVE_POINTS = 50
 _CURVE_THETAS, _CURVE_TRIALS = 5, 200
 _CHECKPOINT_EVERY_S = 5.0
@@ -85,7 +86,7 @@ def train(job: Job, progress: Progress = lambda _: None) -> Weights:
     if job.out.exists():
         return _finished(job, progress)
     if not has_torch():
-        raise UserError('Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"')
+        raise UserError(NEEDS_TORCH)
     from threadpoolctl import threadpool_limits
 
     from analysis.models.training.learner import Learner, one_fast_thread

@@ -15,9 +15,9 @@ def payoffs(recipe: Recipe, protocol: Protocol) -> tuple[NDArray[np.float32], ND
     payoff, discount = np.zeros(len(Follows), np.float32), np.full(len(Follows), recipe.discount, np.float32)
     payoff[Follows.REWARD] = 1
     if recipe.by_trial:
-        # Each step costs what it would earn the best player. A lick pays at once for the time-out or the
-        # drinking that it causes. Nothing later depends on it, so its return ends there.
-        rate = theory.curves(protocol, protocol.blocks.thetas).reward_rate.max(axis=1).mean()
+        # Each step costs what it would earn the best player at the hardest θ, where the cost moves τ* the most.
+        # A lick pays at once for the time-out or the drinking that it causes, and its return ends there.
+        rate = theory.curves(protocol, protocol.blocks.thetas).reward_rate.max(axis=1).min()
         payoff -= rate
         payoff[Follows.REWARD] -= rate * protocol.drinking_steps
         payoff[Follows.PREMATURE] -= rate * protocol.timeout_steps
