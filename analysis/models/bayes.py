@@ -27,7 +27,7 @@ _NEGLIGIBLE = 1e-40
 
 
 class Filter(NamedTuple):
-    belief: NDArray[np.float64]  # (row, θ)
+    belief: NDArray[np.float64]  # (row, θ); it sums to work[_TOTAL, 0], which saves a pass to normalise it
     mass: NDArray[np.float64]  # of each row; where it is 0, that row of `belief` is stale
     work: NDArray[np.float64]  # (_WORK_ROWS, θ)
     grid: NDArray[np.float64]
@@ -44,7 +44,7 @@ class Filter(NamedTuple):
     nogo_in_safe: float
 
 
-_MARGINAL, _ENDING, _TO_SAFE, _LIKELIHOOD, _WORK_ROWS = range(5)
+_MARGINAL, _ENDING, _TO_SAFE, _LIKELIHOOD, _TOTAL, _WORK_ROWS = range(6)
 _RATE, _THRESHOLD = range(2)
 
 
@@ -73,7 +73,7 @@ def _end_trial(state: Filter, follows: int) -> None:
     elif follows == Follows.PREMATURE:
         first, last, extra_steps = state.first_unsafe, state.first_safe, state.timeout
     for column in range(belief.shape[1]):
-        work[_ENDING, column] = _SURPRISE * work[_MARGINAL, column]
+        work[_ENDING, column] = _SURPRISE * work[_TOTAL, 0] * work[_MARGINAL, column]
     for row in range(first, last):
         if mass[row] > 0:
             for column in range(belief.shape[1]):
@@ -116,7 +116,7 @@ def _move_on(state: Filter) -> None:
 
 @kernel
 def _weigh(state: Filter, heard: Heard) -> float:
-    """Lets θ jump, takes in the cue and normalises. Returns P(safe)."""
+    """Lets θ jump and takes in the cue. Returns P(safe)."""
     belief, mass, work = state.belief, state.mass, state.work
     columns = belief.shape[1]
     for column in range(columns):
@@ -125,6 +125,7 @@ def _weigh(state: Filter, heard: Heard) -> float:
         work[_MARGINAL, column] = 0.0
     in_safe = 1 - state.nogo_in_safe if heard.cue == GO else state.nogo_in_safe
     total = safe = 0.0
+    stays, jumps = (1 - state.theta_jump) / work[_TOTAL, 0], state.theta_jump / columns / work[_TOTAL, 0]
     for row in range(len(mass)):
         if mass[row] == 0:
             continue
@@ -136,23 +137,20 @@ def _weigh(state: Filter, heard: Heard) -> float:
         before = after = 0.0
         for column in range(columns):
             before += belief[row, column]
-        jumps_in = state.theta_jump * before / columns
         for column in range(columns):
-            prior = (1 - state.theta_jump) * belief[row, column] + jumps_in
-            belief[row, column] = prior * (by_theta * work[_LIKELIHOOD, column] + flat)
-            after += belief[row, column]
+            chance = (stays * belief[row, column] + jumps * before) * (by_theta * work[_LIKELIHOOD, column] + flat)
+            belief[row, column] = chance
+            work[_MARGINAL, column] += chance
+            after += chance
         mass[row] = after
         total += after
         safe += after if row >= state.first_safe else 0.0
-    scale = 1 / total
+    work[_TOTAL, 0] = total
     for row in range(len(mass)):
-        if mass[row] * scale < _NEGLIGIBLE:
-            mass[row] = 0.0
-            continue
-        for column in range(columns):
-            belief[row, column] *= scale
-            work[_MARGINAL, column] += belief[row, column]
-    return safe * scale
+        mass[row] = mass[row] if mass[row] >= _NEGLIGIBLE * total else 0.0
+    for column in range(columns):
+        work[_MARGINAL, column] /= total
+    return safe / total
 
 
 @kernel
@@ -238,7 +236,7 @@ class JointBayes(CompiledAgent):
         belief = np.zeros((first_safe + trial.window_steps, len(self._grid)))
         belief[first_unsafe - 1] = theta_belief
         work = np.zeros((_WORK_ROWS, len(self._grid)))
-        work[_MARGINAL] = theta_belief
+        work[_MARGINAL], work[_TOTAL] = theta_belief, 1
         self.state = Filter(
             belief,
             belief.sum(axis=1),

@@ -16,7 +16,7 @@ from protocols.events import Phase
 from protocols.spec import Protocol
 
 _BLOCKS, _BLOCK_TRIALS, _STEPS_A_BLOCK = 400, 40, 100
-_LONGEST_WAIT_STEPS = 30
+_SESSION_BLOCKS, _LONGEST_WAIT_STEPS = 5, 30
 # A step's activity takes 1 kB, and 289 coefficients need no more than this.
 _MOST_FITTED_STEPS, _PIECE_STEPS = 100_000, 20_000
 
@@ -65,9 +65,10 @@ def decoders_for(protocol: Protocol, arrays: Mapping[str, Floats], seed: int) ->
     """
     random = np.random.default_rng(seed)
     own = FreePlayer(Network(protocol, arrays), int(random.integers(MAX_SEED)))
-    listener = Network(protocol, arrays)
     activities, heard = [], []
     for block in range(_BLOCKS):
+        if block % _SESSION_BLOCKS == 0:  # a network that has only just started is in states of its own
+            listener = Network(protocol, arrays)
         player = own
         if block % 2:
             wait = 1 + int(random.random() ** 2 * min(protocol.trial.window_steps, _LONGEST_WAIT_STEPS))

@@ -1,5 +1,7 @@
 """What the LSTM represents: decoding, planted probes and vector fields, beside Bayes on the same cues."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -83,32 +85,39 @@ def _decoding(steps: NDArray[np.void], traces: Traces) -> Section:
 
 
 def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
-    figure, (state, theta) = new_figure(1, 2)
-    cues, jumps = np.arange(6), {}
-    for name in ("bayes", "lstm", "naive"):
-        responses = experiments.probe_responses(steps, traces[name])[1]
+    figure, (state, low, high) = new_figure(1, 3)
+    cues, claims = np.arange(6), []
+    for name, sign, verb in (("bayes", 1, "raises"), ("lstm", 1, "raises"), ("naive", -1, "lowers")):
+        thetas, responses = experiments.probe_responses(steps, traces[name])
         state.plot(cues, safe_surprise(responses["p_safe"]).mean(axis=0), **line_of(name))
         change = responses["theta"] - responses["theta"][:, :1]
-        theta.errorbar(cues, change.mean(axis=0), change.std(axis=0) / np.sqrt(len(change)), **line_of(name))
-        last = change[:, -1] - change[:, -2]
-        jumps[name] = last.mean(), last.std() / np.sqrt(len(last))
-    for panel, label in ((state, "−log(1 − P(safe))"), (theta, "Change in inferred θ")):
-        panel.set(xlabel="Planted cue", ylabel=label, xticks=cues, xticklabels=["nogo", *["go"] * 4, "nogo"])
-    state.legend()
-    claims = [
-        Claim(
-            f"A nogo after four gos {verb} θ for {player_title(name)}",
-            f"{'above' if sign > 0 else 'below'} 0 by 2 standard errors",
-            f"{jumps[name][0]:+.4f} ± {jumps[name][1]:.4f}",
-            sign * jumps[name][0] > 2 * jumps[name][1],
+        for panel, chosen in ((low, thetas < 0.5), (high, thetas >= 0.5)):
+            panel.errorbar(cues, *_mean_and_error(change[chosen]), **line_of(name))
+        jump, error = _mean_and_error(np.diff(change[thetas < 0.5])[:, -1])
+        claims.append(
+            Claim(
+                f"At θ below 0.5, a nogo after four gos {verb} the θ of {player_title(name)}",
+                f"{'above' if sign > 0 else 'below'} 0 by 2 standard errors",
+                f"{jump:+.4f} ± {error:.4f}",
+                sign * jump > 2 * error,
+            )
         )
-        for name, sign, verb in (("bayes", 1, "raises"), ("lstm", 1, "raises"), ("naive", -1, "lowers"))
-    ]
+    for panel in (state, low, high):
+        panel.set(xlabel="Planted cue", xticks=cues, xticklabels=["nogo", *["go"] * 4, "nogo"])
+    state.set(ylabel="−log(1 − P(safe))")
+    low.set(title="θ below 0.5", ylabel="Change in inferred θ")
+    high.set(title="θ from 0.5")
+    high.sharey(low)
+    state.legend()
     method = (
-        f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. The nogo shows that the gos "
-        "were noise, which only a joint belief can use."
+        f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. At low θ four gos suggest safe. "
+        "The nogo shows that they were noise, which only a joint belief can use."
     )
     return Section("Planted probes", method, figure, claims)
+
+
+def _mean_and_error(samples: NDArray[np.float64]) -> tuple[Any, Any]:
+    return samples.mean(axis=0), samples.std(axis=0) / np.sqrt(len(samples))
 
 
 def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
@@ -121,8 +130,9 @@ def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
         }
         for panel, (name, field) in zip(axes[column::2], fields.items(), strict=True):
             arrows = [part[field.steps >= _FEWEST_IN_BIN] for part in field[:4]]
+            arrows[2:] = arrows[2] / 5, arrows[3] * 2
             panel.quiver(*arrows, angles="xy", scale_units="xy", scale=1, color=player_colour(name), width=0.004)
-            panel.set(title=f"{player_title(name)}, {word}", xlim=(-0.1, 4.5), ylim=(0.05, 0.95))
+            panel.set(title=f"{player_title(name)}, {word}", xlim=(-0.1, 3.3), ylim=(0.05, 0.95))
             panel.set(xlabel="−log(1 − P(safe))", ylabel="Inferred θ")
             panel.label_outer()
         bayes, lstm = fields.values()
@@ -133,4 +143,5 @@ def _fields(steps: NDArray[np.void], traces: Traces) -> Section:
         claims.append(
             Claim(f"The LSTM's {word} field is like Bayes's", "r over bins above 0.5", obtained, min(r) > 0.5)
         )
-    return Section("Vector fields", "Yoked; the mean move that one cue causes, before the lick.", figure, claims)
+    method = "Yoked; the mean move that one cue causes, before the lick. It is drawn ⅕ as wide and twice as tall."
+    return Section("Vector fields", method, figure, claims)

@@ -19,8 +19,9 @@ from analysis.parallel import run_all
 from analysis.reproduce.findings import Claim, Section, Study, line_of, listed
 from protocols.spec import load_protocol
 
-PUBLISHED_LSTM_WAITS = (3.2, 4.0, 5.5, 7.5, 10.3)
+_PUBLISHED_LSTM_WAITS = (3.2, 4.0, 5.5, 7.5, 10.3)
 _PUBLISHED_BAYES_WAITS = (2.6, 4.0, 5.1, 6.9, 10.1)
+_REFERENCE_BAYES_WAITS = (2.8, 4.3, 5.7, 7.9, 11.4)
 _PUBLISHED_SWITCH_WAITS = (4.0, 4.4, 6.6, 7.3)
 PAPER_THETA_JUMP = 0.004
 _PLAYERS = ("oracle", "bayes", "lstm", "naive", "diffusion", "fixed")
@@ -90,12 +91,18 @@ def _wait_claims(study: Study) -> list[Claim]:
     found = _play_all(study, [study.agent(name, protocol) for name in _PLAYERS])
     rate = {name: reward_rate(each) for name, each in found.items()}
     bayes, lstm, naive = (_waits(found[name]) for name in ("bayes", "lstm", "naive"))
-    lstm_off = np.minimum(np.abs(lstm - PUBLISHED_LSTM_WAITS), np.abs(lstm - bayes)).max()
+    lstm_off = np.minimum(np.abs(lstm - _PUBLISHED_LSTM_WAITS), np.abs(lstm - bayes)).max()
     of_oracle, of_bayes = rate["bayes"] / rate["oracle"], rate["lstm"] / rate["bayes"]
     return [
         Claim("Joint Bayes earns nearly the oracle's rate", "99% or more", f"{of_oracle:.1%}", of_oracle >= 0.99),
         Claim(
-            "Joint Bayes waits as published",
+            "Joint Bayes waits as in an independent simulation of the same policy",
+            f"{listed(_REFERENCE_BAYES_WAITS)}, within 0.5",
+            listed(bayes),
+            np.abs(bayes - _REFERENCE_BAYES_WAITS).max() <= 0.5,
+        ),
+        Claim(
+            "Joint Bayes waits as the authors' public agent does",
             f"{listed(_PUBLISHED_BAYES_WAITS)}, within 1 step",
             listed(bayes),
             np.abs(bayes - _PUBLISHED_BAYES_WAITS).max() <= 1,
@@ -103,7 +110,7 @@ def _wait_claims(study: Study) -> list[Claim]:
         Claim("The LSTM earns nearly the Bayesian rate", "98% or more", f"{of_bayes:.1%}", of_bayes >= 0.98),
         Claim(
             "The LSTM waits as published, or as Bayes",
-            f"{listed(PUBLISHED_LSTM_WAITS)}, within 1 step",
+            f"{listed(_PUBLISHED_LSTM_WAITS)}, within 1 step",
             listed(lstm),
             lstm_off <= 1,
         ),

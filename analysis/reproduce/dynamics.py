@@ -61,7 +61,7 @@ def dynamics(study: Study) -> Section:
                 label=label,
             )
     panels[1].sharey(panels[0])
-    panels[0].legend(ncols=2)
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper left", ncols=5)
     bayes = reward_rate(by_theta(FreePlayer(JointBayes(load_protocol(PAPER.protocol)), study.seed).play(sizes.trials)))
     rates.axhline(bayes, color=player_colour("bayes"), label="Bayes")
     rates.set(xlabel="Update", ylabel="Rewards per step", ylim=(0, None))

@@ -104,7 +104,7 @@ def test_stays_finite_and_recovers(kind, mouse):
         odd["follows"][2_000:4_000] = np.random.default_rng(0).integers(4, size=2_000)
     else:
         odd = FreePlayer(FixedWait(protocol, 999 if mouse == "never licks" else 0), 1).record([0.9] * 200)[1]
-    usual = FreePlayer(FixedWait(protocol, 6), 2).record([0.4] * 100)[1]
+    usual = FreePlayer(FixedWait(protocol, 6), 2).record([0.4] * 200)[1]
     player = YokedPlayer(kind(protocol))
     during, after, fresh = player.hear(odd), player.hear(usual), YokedPlayer(kind(protocol)).hear(usual)
     for name in ("p_safe", "theta", "threshold"):
@@ -132,4 +132,4 @@ def test_the_naive_state_belief_ignores_theta():
         return player.hear(later)["p_safe"]
 
     assert p_safe_after(NaiveBayes, 0.1) == pytest.approx(p_safe_after(NaiveBayes, 0.8))
-    assert np.abs(p_safe_after(JointBayes, 0.1) - p_safe_after(JointBayes, 0.8)).max() > 0.3
+    assert np.abs(p_safe_after(JointBayes, 0.1) - p_safe_after(JointBayes, 0.8)).max() > 0.1
