@@ -35,15 +35,10 @@ AGENTS: dict[str, Callable[[Protocol], Agent]] = {
 }
 
 
-def is_agent(name: str) -> bool:
-    """Whether `name` is one of AGENTS or names a Python file."""
-    return name.lower() in AGENTS or name.lower().endswith(".py")
-
-
 def make_agent(name: str | Path, protocol: Protocol, weights: Path | str | None = None) -> Agent:
     """`name` is one of AGENTS or a Python file. A network takes `weights`, or else the nearest shipped ones."""
     kind = str(name).lower()
-    if not is_agent(kind):
+    if kind not in AGENTS and not kind.endswith(".py"):
         raise unknown("agent", str(name), AGENTS)
     if kind in GATES:
         return _network(kind, protocol, weights)

@@ -30,12 +30,14 @@ def fit_decoders(activity: Floats, steps: NDArray[np.void]) -> dict[str, Floats]
     """Logistic regression on safe and linear regression on θ, with scikit-learn's defaults, as read-outs."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LinearRegression, LogisticRegression
+    from threadpoolctl import threadpool_limits
 
-    with warnings.catch_warnings():
+    # Threads would make the result depend on the number of cores, and crawl on a busy machine.
+    with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the paper tunes nothing, the iteration limit included
         safe = LogisticRegression().fit(activity, steps["phase"] == Phase.SAFE)
-    # Saturated gates are nearly collinear, which float32 cannot solve.
-    theta = LinearRegression().fit(activity.astype(float), steps["theta"])
+        # Saturated gates are nearly collinear, which float32 cannot solve.
+        theta = LinearRegression().fit(activity.astype(float), steps["theta"])
     return {
         "decode_safe": np.append(safe.coef_, safe.intercept_).astype(np.float32),
         "decode_theta": np.append(theta.coef_, theta.intercept_).astype(np.float32),

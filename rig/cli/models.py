@@ -74,7 +74,7 @@ def simulate(
 
 @app.command()
 def train(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="The new weights file, such as lstm.npz.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", dir_okay=False, help="The new weights file, such as lstm.npz.")],
     protocol: Annotated[
         str | None, typer.Option(metavar="NAME|FILE", help="[default: mouse; paper-train for the paper's recipe]")
     ] = None,

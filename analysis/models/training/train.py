@@ -87,12 +87,10 @@ def train(job: Job, progress: Progress = lambda _: None) -> Weights:
         return _finished(job, progress)
     if not has_torch():
         raise UserError(NEEDS_TORCH)
-    from threadpoolctl import threadpool_limits
-
     from analysis.models.training.learner import Learner, one_fast_thread
 
     learner = Learner(job.protocol, job.recipe, job.cell, job.seed)
-    with one_fast_thread(), threadpool_limits(1):
+    with one_fast_thread():
         curve = _resume(job, learner, progress) if job.checkpoint.exists() else _measure(job, learner)
         saved_at = -np.inf
         while learner.updates < job.recipe.updates:
