@@ -65,7 +65,7 @@ def fit_mice(
         own_fits = sorted(islice(fits, len(names)), key=lambda fit: names.index(fit.name))
         summaries.append({"subject": mouse.subject, "sessions": len(mouse.sittings)} | compare(own_fits))
         hazards[mouse.subject] = _hazards(mouse, own_fits)
-        progress(f"Fitted {len(summaries)} of {len(mice)} mice.")
+        progress(f"Fitted mouse {len(summaries)} of {len(mice)}.")
     about = {"simulated": found.simulated, "mice": summaries, "skipped": [each._asdict() for each in skipped]}
     return Comparison(_across_mice(summaries) | about, hazards)
 

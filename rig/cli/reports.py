@@ -113,7 +113,7 @@ def trials(
     table = read_trials(file, load_protocol(protocol), _pairs(column), _pairs(outcome), subject, dates)
     write_table(table.dropna(axis="columns", how="all"), out)
     sessions = table.groupby(["subject", "session"]).ngroups
-    print(f"{out}: {len(table)} trials, {sessions} sessions, {table['subject'].nunique()} mice.")
+    print(f"Wrote {out}. Trials: {len(table)}. Sessions: {sessions}. Mice: {table['subject'].nunique()}.")
 
 
 @imports.command()
