@@ -52,8 +52,3 @@ def embed(figure: Figure, description: str, stem: Path | None = None) -> Markup:
             figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None})
     data = base64.b64encode(svg.getvalue()).decode("ascii")
     return Markup('<img alt="{}" src="data:image/svg+xml;base64,{}">').format(description, data)
-
-
-def plain(text: str) -> str:
-    """A user's text as a label, in which matplotlib would take $…$ for mathematics."""
-    return text.replace("$", r"\$")
