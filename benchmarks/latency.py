@@ -126,16 +126,10 @@ def engine(data, seconds):
     protocol = PROTOCOL.changed(limits={"time_s": WINDOW_LOADS_S + seconds, "trials": 10_000})
     dry_run = DryRun(lick_times_s=lick_times_s(WINDOW_LOADS_S, seconds + 2))
     request = SessionRequest(subject="latency", protocol=protocol, rig=RIG, data=data, dry_run=dry_run)
-    with ExitStack() as stack:
-
-        def on_start(started):
-            found.append(time_the_valve(started.bench))
-            window = subprocess.Popen([sys.executable, "-m", "rig", "--data", data], stdout=subprocess.DEVNULL)
-            stack.callback(window.kill)
-            found.append(window)
-
-        status = run_session(request, on_start)
-        assert not status.faulted and found[1].poll() is None, status
+    with subprocess.Popen([sys.executable, "-m", "rig", "--data", data], stdout=subprocess.DEVNULL) as window:
+        status = run_session(request, lambda started: found.append(time_the_valve(started.bench)))
+        assert not status.faulted and window.poll() is None, status
+        window.kill()
     return found[0]
 
 

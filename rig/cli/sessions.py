@@ -22,6 +22,7 @@ _DEMO_TRIALS_WITHOUT_DISPLAY = 100
 HeadlessOption = Annotated[bool, typer.Option("--headless", help="Runs without the window.")]
 TrialsOption = Annotated[int | None, typer.Option(help="Replaces the protocol's limit on trials.")]
 SessionSeedOption = Annotated[int | None, typer.Option(min=0, max=2**63 - 1, help="By default, a new one.")]
+AudibleOption = Annotated[bool, typer.Option("--audible", help="Dry runs in real time: plays the cues on this PC.")]
 SpeedOption = Annotated[str | None, typer.Option(metavar="X|max", help="Dry runs: times real time.")]
 
 
@@ -41,6 +42,7 @@ def run(
     mouse: Annotated[str, typer.Option(metavar="KIND", help="Dry runs: the virtual mouse.")] = "bayes",
     lick_times: Annotated[Path | None, typer.Option(metavar="FILE", help="Dry runs: a lick time a line.")] = None,
     fault: Annotated[list[str] | None, typer.Option(metavar="NAME@SECONDS", help="Dry runs: injects it.")] = None,
+    audible: AudibleOption = False,
     data: DataOption = None,
 ) -> None:
     """Runs a session, and prints its folder as soon as that exists."""
@@ -62,6 +64,7 @@ def run(
             mouse=mouse,
             lick_times_s=_lick_times(lick_times) if lick_times else None,
             faults=tuple(fault or ()),
+            audible=audible,
         ),
         **optional,
     )
@@ -83,12 +86,13 @@ def demo(
     trials: TrialsOption = None,
     seed: SessionSeedOption = None,
     speed: SpeedOption = None,
+    audible: AudibleOption = False,
     data: DataOption = None,
 ) -> None:
     """A dry run in the window, no questions asked. With no display it runs headless, at full speed."""
     if headless or not has_display():
         headless, speed, trials = True, speed or "max", trials or _DEMO_TRIALS_WITHOUT_DISPLAY
-    run("sim", "demo", headless=headless, trials=trials, seed=seed, speed=speed, data=data)
+    run("sim", "demo", headless=headless, trials=trials, seed=seed, speed=speed, audible=audible, data=data)
 
 
 def has_display() -> bool:

@@ -64,6 +64,8 @@ def run_session(
         engine = Engine(setup)
         if bench and bench.mouse:
             bench.mouse.true_theta = lambda: float(engine.scorer.task["theta"])
+        # Before any thread starts: one of lower priority that held the GIL would keep the engine waiting.
+        stack.enter_context(_undisturbed(real_time))
         devices = setup.open_devices()
         stack.callback(devices.close)
         folder = _create_record(request, calibrations, devices.input.rate_hz)
@@ -78,7 +80,7 @@ def run_session(
         stack.enter_context(announced(request.data, folder, server.address))
         recorder = Recorder(folder, folder / RESERVE_FILE, setup.host.before_disk_write)
         try:
-            with _aborting_on_signals(engine), _undisturbed(real_time):
+            with _aborting_on_signals(engine):
                 on_start(Started(folder, engine, bench))
                 engine.run(devices, recorder)
         finally:
