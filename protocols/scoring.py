@@ -41,7 +41,7 @@ class Scorer:
         self.water_ul = 0.0
         self.heard_s = 0.0
         self.version = 0
-        self._give_water = give_water
+        self.give_water = give_water
         self._protocols = [(0, protocol, rules.rules_of(protocol))]
         _, self.protocol, self._rules = self._protocols[0]
         self.task = rules.new_task(self._rules, seed)  # at the step being heard
@@ -50,7 +50,8 @@ class Scorer:
         self._listening = False
         self._planned_trial = 0
         self._safe_onset_s: float | None = None
-        self._trial_water_ul = 0.0
+        self._trial, self._trial_water_ul = 0, 0.0
+        self._earns_ul = 0.0  # by a lick in the step being heard; worked out ahead, so that the valve need not wait
 
     def plan(self, steps: int, out_of_time: bool = False) -> tuple[list[Planned], str | None]:
         """The cues after the last committed one, if no lick comes; cut short, with the reason, by a limit."""
@@ -81,18 +82,16 @@ class Scorer:
         """Every lick before `time_s` has been given to `lick`."""
         while self._committed and self._committed[0].step.onset_s <= time_s:
             self._hear(*self._committed.popleft())
-        self.heard_s = max(self.heard_s, time_s)
+        if time_s > self.heard_s:
+            self.heard_s = time_s
 
     def lick(self, time_s: float) -> None:
         self.heard_until(time_s)
-        if not self._listening:
-            return
-        task = self.task
-        was_open = task["outcome"] == _OPEN
-        if was_open and task["phase"] == _SAFE:
+        if self._earns_ul:
             self._water("reward")
         self.heard_s = max(self.heard_s, math.nextafter(time_s, math.inf))
-        if not rules.lick(task, self._rules):
+        was_open = self.task["outcome"] == _OPEN
+        if not (self._listening and rules.lick(self.task, self._rules)):
             return
         if was_open:
             self._finish(time_s)
@@ -108,7 +107,7 @@ class Scorer:
         if was_open:
             self._finish(None)
         self._committed.clear()
-        self._listening = False
+        self._listening, self._earns_ul = False, 0.0
         self.version += 1
 
     def void(self) -> None:
@@ -131,8 +130,9 @@ class Scorer:
 
     def has_room_for(self, manual_ul: float) -> bool:
         """Whether a manual drop leaves the water that a trial under way may still earn."""
-        owed_ul = max(self.protocol.trial.reward_ul, self.next_protocol.trial.reward_ul)
-        return self.water_ul + manual_ul + owed_ul <= self.next_protocol.limits.water_ul + 1e-9
+        total_ul = self.water_ul + manual_ul
+        protocols = (self.protocol, self.next_protocol)
+        return all(total_ul + each.trial.reward_ul <= each.limits.water_ul + 1e-9 for each in protocols)
 
     def _limit(self, task: Record, out_of_time: bool) -> str | None:
         limits, reward_ul = self.next_protocol.limits, self.next_protocol.trial.reward_ul
@@ -170,16 +170,17 @@ class Scorer:
         self.steps.append(step)
         if phase == _SAFE and task["age"] == 1:
             self._safe_onset_s = onset_s
-        if phase == _SAFE and task["auto_water"] and task["age"] == self.protocol.aids.auto_water_step:
+        self._trial, self._earns_ul = trial, 0.0
+        volume_ul, cap_ul = self.protocol.trial.reward_ul, self.protocol.limits.water_ul
+        if phase == _SAFE and not self._trial_water_ul and self.water_ul + volume_ul <= cap_ul + 1e-9:
+            self._earns_ul = volume_ul
+        if self._earns_ul and task["auto_water"] and task["age"] == self.protocol.aids.auto_water_step:
             self._water("auto")
 
     def _water(self, route: str) -> None:
-        volume_ul = self.protocol.trial.reward_ul
-        if self._trial_water_ul or self.water_ul + volume_ul > self.protocol.limits.water_ul + 1e-9:
-            return
-        self._give_water(volume_ul, route, int(self.task["trial"]))
-        self._trial_water_ul = volume_ul
-        self.water_ul += volume_ul
+        self.give_water(self._earns_ul, route, self._trial)
+        self.water_ul += self._earns_ul
+        self._trial_water_ul, self._earns_ul = self._earns_ul, 0.0
 
     def _finish(self, lick_s: float | None) -> None:
         task = self.task

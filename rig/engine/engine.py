@@ -35,7 +35,7 @@ class Engine:
         self._setup, self._host = setup, setup.host
         self.state: State = "starting"
         self.time_s = 0.0
-        self.scorer = Scorer(setup.protocol, setup.seed, lambda *drop: self._running_loop().give_water(*drop))
+        self.scorer = Scorer(setup.protocol, setup.seed, lambda *_: None)  # each Loop connects its valve
         self._journal = Journal()
         self._protocols = [(0, setup.protocol)]
         stimulator = (

@@ -45,6 +45,7 @@ class Loop:
         self.devices, self._scorer, self._journal, self._stimulator = devices, scorer, journal, stimulator
         self._setup, self._sound, self._valve = setup, devices.sound, devices.valve
         rig, host, latency, outputs = setup.rig, setup.host, setup.latency, devices.outputs
+        scorer.give_water = self.give_water
         self._armed = (0.0, 0.0)  # µl and s
         self._arm_valve()
         devices.start()

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-_NICENESS = -15
-
 
 def start_detached(module: str, stderr: IO[Any] | int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
     """A process that outlives this one and its console. `-P` keeps a user's `analysis.py` from shadowing ours."""
@@ -22,7 +20,7 @@ def start_detached(module: str, stderr: IO[Any] | int = subprocess.DEVNULL) -> "
 
 @contextmanager
 def awake_and_prompt() -> Iterator[None]:
-    """On Windows: no standby, high priority and 1 ms timers. Elsewhere: high priority, if this user may."""
+    """On Windows: no standby, high priority and 1 ms timers. On Linux: ahead of ordinary programs, if allowed."""
     if sys.platform == "win32":
         continuous, system_required, high_priority = 0x80000000, 0x1, 0x80
         kernel32, winmm = ctypes.windll.kernel32, ctypes.windll.winmm
@@ -34,11 +32,13 @@ def awake_and_prompt() -> Iterator[None]:
         finally:
             winmm.timeEndPeriod(1)
             kernel32.SetThreadExecutionState(ctypes.c_uint(continuous))
-    else:
-        before = os.getpriority(os.PRIO_PROCESS, 0)
+    elif sys.platform == "linux":
+        policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
         with suppress(PermissionError):
-            os.setpriority(os.PRIO_PROCESS, 0, _NICENESS)
+            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(1))
         try:
             yield
         finally:
-            os.setpriority(os.PRIO_PROCESS, 0, before)
+            os.sched_setscheduler(0, policy, priority)
+    else:
+        yield
