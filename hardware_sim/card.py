@@ -52,11 +52,10 @@ class Card:
             raise PortAudioError("Invalid sample rate")
         return Stream(self._bench, self, samplerate, channels, latency, callback)
 
-    def _terminate(self) -> None:
-        self.stream = None
+    def stop(self) -> None:
+        """Restarting has nothing to do here: devices are listed afresh at each query."""
 
-    def _initialize(self) -> None:
-        """Devices are listed afresh at each query."""
+    _terminate = _initialize = _exit_handler = stop
 
 
 class Stream:

@@ -32,7 +32,7 @@ class Clock:
         """Does at once all that happens up to `time_s`. Call `pace` before returning to a driver."""
         if time_s > self.now_s:
             self.on_advance(time_s)
-            self.now_s = time_s
+            self.now_s = max(self.now_s, time_s)
 
     def pace(self) -> None:
         if self.speed != math.inf and (early_s := self.wall_s(self.now_s) - time.perf_counter()) > 0:

@@ -70,7 +70,7 @@ class Board:
         self.opened_at_sample: int | None = None  # by the board's own count, of the latest drop
         self._host, self._parser = host, LineParser()
         self._next_sample = 0
-        self._free_at_s = 0.0
+        self.free_at_s = 0.0
         self._answer_due_s: float | None = None
         try:
             self._port = serial.serial_for_url(
@@ -106,10 +106,10 @@ class Board:
         """The board is always ready."""
 
     def open(self, duration_s: float) -> None:
-        self._host.wait_until(self._free_at_s)
+        self._host.wait_until(self.free_at_s)
         self._send(f"V {round(duration_s * 1e6)}")
         now_s = self._host.now_s()
-        self._free_at_s, self._answer_due_s = now_s + duration_s + _BETWEEN_DROPS_S, now_s + 2 * _ANSWERS_WITHIN_S
+        self.free_at_s, self._answer_due_s = now_s + duration_s + _BETWEEN_DROPS_S, now_s + 2 * _ANSWERS_WITHIN_S
 
     def finish(self) -> None:
         """The board closes the valve."""
@@ -138,7 +138,7 @@ class Board:
             raise self._unplugged(error) from None
 
     def _close(self) -> None:
-        self._host.wait_until(self._free_at_s)
+        self._host.wait_until(self.free_at_s)
         with suppress(Fault):
             self._send("X")
         with suppress(OSError):

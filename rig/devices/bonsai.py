@@ -37,32 +37,44 @@ class Bonsai:
             raise Fault("bonsai", f"{problem}. Give each box its own bonsai.port.") from None
         self._socket.setblocking(False)
         self.ready, self.frames = False, 0
+        self.start_s = 0.0  # the session's time at the input's start
         self._frame, self._volts = -1, 0.0
         self._given = self._heard_at = 0
-        self._arrivals_after = 0.0
+        self._looked_at = 0.0
+        self._first: tuple[int, float] | None = None  # the first frame, and when it came
         self._strobes: list[int] = []
         self._strobe_high, self._dropped_strobes = True, 0
         self._offsets: list[int] = []
         self._offset: int | None = None  # frame number less strobe number
         self._waiting: list[tuple[int, float]] = []
 
+    @property
+    def timing_arrivals(self) -> bool:
+        """While frames are being matched to pulses, or the lag is being measured."""
+        return not (self.ready and self._lag)
+
     def signal(self, strobe: NDArray[np.float64] | None, samples_read: int, now: float) -> NDArray[np.float64]:
         """The signal that the newest frames add. `samples_read` and `now` count samples from the input's start."""
         if strobe is not None:
             self._note_strobes(strobe, samples_read)
-        # A message came at some time during the read, so the middle of the read is the best guess.
-        arrival = (self._arrivals_after + now) / 2
-        self._arrivals_after = now
-        frames = self._receive()
-        if frames:
-            self._heard_at = max(samples_read, round(now))
-        elif samples_read - self._heard_at > _SILENT_AFTER_S * self._rate_hz:
-            remedy = f"Start its workflow, sending {ADDRESS} to port {self._wanted.port}, then resume."
-            raise Fault("bonsai", f"Bonsai has gone silent. {remedy}")
-        if strobe is None:
-            timed = [(round(arrival - self._lag), volts) for _, volts in frames]
+        frames, waited = self._receive(), now - self._looked_at
+        self._looked_at = now
+        if not frames:
+            if samples_read - self._heard_at > _SILENT_AFTER_S * self._rate_hz:
+                remedy = f"Start its workflow, sending {ADDRESS} to port {self._wanted.port}, then resume."
+                raise self._blind(f"Bonsai has gone silent. {remedy}")
+            if not self._waiting:
+                return np.empty(0)
         else:
-            timed = self._by_strobe(frames, arrival, samples_read)
+            self._heard_at = max(samples_read, round(now))
+            self._first = self._first or (self._frame, now)
+        period = (now - self._first[1]) / max(self._frame - self._first[0], 1) if self._first else 0.0
+        # The newest frame came at some time since the last look. Older ones, held up by a stall, go by their numbers.
+        newest = now - min(waited, period) / 2 - self._lag
+        if strobe is None:
+            timed = [(round(newest - (self._frame - frame) * period), volts) for frame, volts in frames]
+        else:
+            timed = self._by_strobe(frames, newest, samples_read)
         pieces = [np.empty(0)]
         for sample, volts in timed:
             self.ready = True
@@ -70,6 +82,10 @@ class Bonsai:
             self._given += len(pieces[-1])
             self._volts = volts
         return np.concatenate(pieces)
+
+    def _blind(self, message: str) -> Fault:
+        """A trial that ended after the last good frame may have had a lick that nobody saw."""
+        return Fault("bonsai", message, self.start_s + self._given / self._rate_hz)
 
     def _receive(self) -> list[tuple[int, float]]:
         frames: list[tuple[int, float]] = []
@@ -94,15 +110,15 @@ class Bonsai:
             del self._strobes[:_KEPT_STROBES]
             self._dropped_strobes += _KEPT_STROBES
 
-    def _by_strobe(self, frames: list[tuple[int, float]], arrival: float, samples_read: int) -> list[tuple[int, float]]:
-        strobes = self._strobes
+    def _by_strobe(self, frames: list[tuple[int, float]], newest: float, samples_read: int) -> list[tuple[int, float]]:
+        """`newest` is when the newest frame was taken, going by its arrival."""
+        strobes, caught_up = self._strobes, newest < samples_read
         if frames and samples_read - (strobes[-1] if strobes else 0) > _SILENT_AFTER_S * self._rate_hz:
-            raise Fault("bonsai", f"The camera's strobe does not reach {self._wanted.strobe}. Check that wire.")
+            raise self._blind(f"The camera's strobe does not reach {self._wanted.strobe}. Check that wire.")
         if self._offset is None:
-            if len(strobes) > 1 and arrival - self._lag > strobes[0]:
+            if frames and caught_up and len(strobes) > 1 and newest > strobes[0]:
                 half_frame = (strobes[-1] - strobes[0]) / (len(strobes) - 1) / 2
-                nearest = bisect_left(strobes, arrival - self._lag - half_frame) + self._dropped_strobes
-                self._offsets += [frame - nearest for frame, _ in frames]
+                self._offsets.append(self._frame - bisect_left(strobes, newest - half_frame) - self._dropped_strobes)
             if len(self._offsets) >= _FRAMES_TO_MATCH:
                 self._offset = round(statistics.fmean(self._offsets))
             return []
@@ -110,6 +126,7 @@ class Bonsai:
         frames, end = self._waiting + frames, first + len(strobes)
         self._waiting = [each for each in frames if each[0] >= end]
         timed = [(strobes[frame - first], volts) for frame, volts in frames if first <= frame < end]
-        if len(self._waiting) > _FRAMES_TO_MATCH or (timed and arrival - timed[-1][0] > 2 * self._rate_hz):
-            raise Fault("bonsai", "Frames and strobe pulses no longer match. Send the camera's own frame number.")
+        frames_ahead = caught_up and len(self._waiting) > _FRAMES_TO_MATCH
+        if frames_ahead or (timed and samples_read - timed[-1][0] > 2 * self._rate_hz):
+            raise self._blind("Frames and strobe pulses no longer match. Send the camera's own frame number.")
         return timed

@@ -1,5 +1,6 @@
 """Sound by a sound card, through sounddevice."""
 
+import atexit
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from threading import Thread
@@ -11,10 +12,18 @@ from rig.devices.fault import Fault
 from rig.devices.host import Host
 
 _CLOSES_WITHIN_S = 1.0
+# While one of these lives, restarting PortAudio or shutting it down would hang as well.
+_hung: list[Thread] = []
 
 
 def find_card(sounddevice: Any, wanted: SoundOutput) -> tuple[dict[str, Any], str]:
     """The one output that matches by name and host API, and that API's name. Indices change with replugging."""
+    if any(closing.is_alive() for closing in _hung):
+        raise Fault("sound", "The sound driver hangs since its card was lost. Stop this session and start a new one.")
+    # PortAudio lists devices only as it starts, and a card may have been plugged in since.
+    sounddevice.stop()
+    sounddevice._terminate()
+    sounddevice._initialize()
     apis = [api["name"] for api in sounddevice.query_hostapis()]
     outputs = [(card, apis[card["hostapi"]]) for card in sounddevice.query_devices() if card["max_output_channels"]]
     found = [
@@ -37,9 +46,6 @@ class Card:
         self, wanted: SoundOutput, host: Host, make_stream: Callable[[float], CueStream], stack: ExitStack
     ) -> None:
         self._host, self._sounddevice = host, host.sounddevice()
-        # PortAudio lists devices only as it starts, and a card may have been plugged in again since.
-        self._sounddevice._terminate()
-        self._sounddevice._initialize()
         card, api = find_card(self._sounddevice, wanted)
         self.stream = make_stream(wanted.sample_rate_hz)
         # These two stamp a buffer with the present time or with zero, not with when it will sound.
@@ -86,6 +92,9 @@ class Card:
         closing = Thread(target=close, daemon=True)
         closing.start()
         closing.join(_CLOSES_WITHIN_S)
+        if closing.is_alive():
+            _hung.append(closing)
+            atexit.unregister(self._sounddevice._exit_handler)
 
     @staticmethod
     def _refused(error: Exception) -> Fault:

@@ -70,41 +70,40 @@ class CounterValve:
         self._counter = Counter(daq.device, rig.valve.output, rig.valve.terminal, stack, self._active_high)
         self._host, self._task = host, self._counter.task
         self._armed_s: float | None = None
-        self._free_at_s: float | None = None
+        self._started, self.free_at_s = False, 0.0
         stack.callback(self._let_finish)
 
     def arm(self, duration_s: float) -> None:
         """Gets ready between drops, so that opening is a single call to the device."""
-        if self._free_at_s is not None and self._host.now_s() < self._free_at_s:
+        if self._host.now_s() < self.free_at_s or (self._armed_s == duration_s and not self._started):
             return
-        if self._free_at_s is not None or self._armed_s != duration_s:
-            with ni_faults():
-                if self._free_at_s is not None:
-                    self._task.wait_until_done(2 * MAX_VALVE_S)
-                    self._task.stop()
-                    self._free_at_s = None
-                if self._armed_s != duration_s:
-                    active_time = "co_pulse_high_time" if self._active_high else "co_pulse_low_time"
-                    setattr(self._counter.channel, active_time, duration_s)
-                    self._task.control(TaskMode.TASK_COMMIT)
-            self._armed_s = duration_s
+        with ni_faults():
+            if self._started:
+                self._task.wait_until_done(2 * MAX_VALVE_S)
+                self._task.stop()
+                self._started = False
+            if self._armed_s != duration_s:
+                active_time = "co_pulse_high_time" if self._active_high else "co_pulse_low_time"
+                setattr(self._counter.channel, active_time, duration_s)
+                self._task.control(TaskMode.TASK_COMMIT)
+        self._armed_s = duration_s
 
     def open(self, duration_s: float) -> None:
-        if self._free_at_s is not None or self._armed_s != duration_s:
+        if self._started or self._armed_s != duration_s:
             self._let_finish()
             self.arm(duration_s)
         try:
             self._task.start()
         except NiError as error:
             raise as_fault(error) from None
-        self._free_at_s = self._host.now_s() + duration_s + _BETWEEN_DROPS_S
+        self._started, self.free_at_s = True, self._host.now_s() + duration_s + _BETWEEN_DROPS_S
 
     def finish(self) -> None:
         """The counter closes the valve."""
 
     def _let_finish(self) -> None:
-        if self._free_at_s is not None:
-            self._host.wait_until(self._free_at_s + 1e-6)
+        if self._started:
+            self._host.wait_until(self.free_at_s + 1e-6)
 
 
 class LineValve:
@@ -114,7 +113,7 @@ class LineValve:
         self._line = Line(daq.device, rig.valve.output, stack, rig.valve.active == "high")
         self._host, self._on_change = host, on_change
         self._closes_s: float | None = None
-        self._free_at_s = 0.0
+        self.free_at_s = 0.0
         stack.callback(on_change, False)
 
     def arm(self, duration_s: float) -> None:
@@ -122,17 +121,18 @@ class LineValve:
 
     def open(self, duration_s: float) -> None:
         self.finish()
-        self._host.wait_until(self._free_at_s)
+        self._host.wait_until(self.free_at_s)
         self._on_change(True)
         # Timed from before the write, because the closing write takes as long as this one.
         self._closes_s = self._host.now_s() + duration_s
         self._line.set(True)
+        self.free_at_s = self._closes_s + _BETWEEN_DROPS_S
 
     def finish(self) -> None:
         """Blocks for the rest of the drop: a read could return tens of milliseconds late, and double it."""
         if self._closes_s is not None:
             self._host.wait_until(self._closes_s)
-            self._free_at_s, self._closes_s = self._closes_s + _BETWEEN_DROPS_S, None
+            self._closes_s = None
             self._line.set(False)
             self._on_change(False)
 

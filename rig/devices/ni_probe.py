@@ -8,7 +8,7 @@ from nidaqmx.errors import DaqError
 from nidaqmx.system import PhysicalChannel, System
 
 from protocols.errors import nearest
-from rig.devices.config import Daq, Rig
+from rig.devices.config import Daq, Laser, Rig, Valve
 from rig.devices.fault import Fault
 from rig.devices.ni_errors import ni_faults
 
@@ -22,7 +22,7 @@ def probe(rig: Rig, daq: Daq) -> tuple[str, list[str]]:
             found = f"Found: {', '.join(present)}. Correct daq.device." if present else "Plug it in."
             raise Fault("daq", f"The DAQ {daq.device} is not connected. {found}")
         device = system.devices[daq.device]
-        problems = list(_missing_terminals(rig, device)) or [*_too_slow(rig, daq, device)]
+        problems = list(_missing_terminals(rig, device)) or [*_too_slow(rig, daq, device), *_clashes(rig, device)]
         return device.product_type, [*problems, *_opens_at_power_up(rig, system, device)]
 
 
@@ -69,7 +69,7 @@ def _opens_at_power_up(rig: Rig, system: Any, device: Any) -> Iterator[str]:
         return
     # An undriven pin follows its resistor, which pulls up on these two products and down on the others.
     high = any(number in device.product_type for number in ("6008", "6009"))
-    pin = _valve_line(rig)
+    pin = rig.valve.output if rig.valve_is_line else _counter_pin(rig.valve, device)
     for line, state in _ask(lambda: system.get_digital_power_up_states(device.name), []):
         if line.lower().endswith(f"/{pin}") and state != PowerUpStates.TRISTATE:
             high = state == PowerUpStates.HIGH
@@ -81,9 +81,22 @@ def _opens_at_power_up(rig: Rig, system: Any, device: Any) -> Iterator[str]:
         )
 
 
-def _valve_line(rig: Rig) -> str:
-    """On the devices whose power-up states can be set, PFI 0–15 are ports 1 and 2, and counters start at PFI 12."""
-    if rig.valve_is_line:
-        return rig.valve.output
-    pfi = int(rig.valve.terminal[3:]) if rig.valve.terminal else 12 + int(rig.valve.output[3:])
-    return f"port{1 + pfi // 8}/line{pfi % 8}"
+def _clashes(rig: Rig, device: Any) -> Iterator[str]:
+    """A PFI terminal is also a digital line, so two outputs can meet on one pin under different names."""
+    pins = rig.output_lines()
+    for setting, output in (("valve.terminal", rig.valve), ("laser.terminal", rig.laser)):
+        if output and output.output.startswith("ctr"):
+            pin = _counter_pin(output, device)
+            if f"{device.name}/{pin}".lower() not in map(str.lower, device.do_lines.channel_names):
+                yield f"The {device.product_type} cannot drive the pin of {setting}. Choose a PFI output."
+            for other in (other for other, name in pins.items() if name == pin):
+                yield f"{setting} and {other} are the same pin, {pin}. Move one."
+            pins[setting] = pin
+
+
+def _counter_pin(output: Valve | Laser, device: Any) -> str:
+    """With three ports, PFI 0–15 are ports 1 and 2 and counters start at PFI 12; else ports 0 and 1, and PFI 4."""
+    three_ports = any("port2" in name for name in _ask(lambda: device.do_lines.channel_names, []))
+    first_port, lines, first_counter = (1, 8, 12) if three_ports else (0, 4, 4)
+    pfi = int(output.terminal[3:]) if output.terminal else first_counter + int(output.output[3:])
+    return f"port{first_port + pfi // lines}/line{pfi % lines}"

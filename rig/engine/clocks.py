@@ -12,6 +12,7 @@ _POINTS_TO_LOCK = 4
 _READS_A_POINT_S = 0.2
 _MARKER_SLIP_S = 0.003
 _STAMP_SLIP_S = 0.012
+_MOST_DRIFT = 0.01  # a board's ceramic resonator may be 0.5% out
 _LATE_READ_S = 0.004
 
 
@@ -74,10 +75,12 @@ class SoundClock:
     def __init__(self, host_clock: HostClock, slot_s: float, offset_s: float, has_loopback: bool) -> None:
         self._host_clock, self._slot_s, self._offset_s = host_clock, slot_s, offset_s
         self.has_loopback = has_loopback
+        self.sure_until_s = 0.0  # the latest onset that was where it was expected
         self.reset()
 
     def reset(self) -> None:
-        self._stamps, self._markers, self._odd_stamps = Drift(0.3), Drift(0.001), 0
+        self._stamps, self._markers = Drift(0.3), Drift(0.001)
+        self._odd_stamps = self._odd_markers = 0
 
     @property
     def locked(self) -> bool:
@@ -99,6 +102,8 @@ class SoundClock:
         self._odd_stamps = self._odd_stamps + 1 if odd else 0
         if not odd:
             self._stamps.add(nominal_s, host_s - nominal_s)
+            if not self.has_loopback:
+                self.sure_until_s = self.onset_s(slot)
         elif self._odd_stamps >= 3 and not self._markers.points:
             self.reset()
 
@@ -108,9 +113,14 @@ class SoundClock:
             return None
         # A card is later than it says far more often than earlier.
         slot = latest_slot + math.floor((time_s - self.onset_s(latest_slot)) / self._slot_s + 0.25)
-        if self._markers.points and abs(time_s - self.onset_s(slot)) > _MARKER_SLIP_S:
-            self.reset()
+        unlearnt_s = 0 if self.locked else _MOST_DRIFT * self._slot_s
+        if self._markers.points and abs(time_s - self.onset_s(slot)) > _MARKER_SLIP_S + unlearnt_s:
+            # One is interference on the wire. Two with no true marker between them are the markers themselves.
+            self._odd_markers += 1
+            if self._odd_markers == 2:
+                self.reset()
             return None
+        self._odd_markers, self.sure_until_s = 0, time_s
         self._markers.add(slot * self._slot_s, time_s - slot * self._slot_s)
         return slot
 
@@ -145,12 +155,14 @@ class MarkerFinder:
         for at in np.flatnonzero(np.abs(volts[self._before : -self._after]) > self._threshold_v).tolist():
             if first_sample + at < self._quiet_from:
                 continue
-            self._quiet_from = first_sample + at + 2 * math.ceil(MARKER_S * self._rate_hz)
             around = volts[at : at + self._before + self._after].tolist()
             rise = [abs(each - around[0]) for each in around]
             half = max(rise) / 2
-            if half < self._threshold_v / 4:
+            # Neither a spike, nor the slow tail that a card's output capacitor leaves after a marker.
+            is_brief = sum(each >= half for each in rise) < MARKER_RISE_S * self._rate_hz
+            if is_brief or abs(around[0]) > self._threshold_v or 2 * half < self._threshold_v:
                 continue
+            self._quiet_from = first_sample + at + 2 * math.ceil(MARKER_S * self._rate_hz)
             above = next(index for index, each in enumerate(rise) if each >= half)
             crossing = above - (rise[above] - half) / (rise[above] - rise[above - 1])
             onsets_s.append((first_sample + at + crossing) / self._rate_hz - MARKER_RISE_S / 2)

@@ -47,8 +47,13 @@ class Conductor:
         self.playing, self.ends, self._committed_until_s = False, None, math.inf
         self._steps_by_slot.clear()
 
+    @property
+    def accounts_for_input(self) -> bool:
+        """Whether the committed steps cover all that was read, so that a lick need not wait for `catch_up`."""
+        return self._senses.read_s < self._committed_until_s < math.inf and not self._stream.underflowed
+
     def catch_up(self) -> None:
-        """Call before scoring any lick: it raises if what was heard at the last read is in doubt."""
+        """Commits the steps that the output has taken. Raises if what was heard at the last read is in doubt."""
         stream = self._stream
         if stream.underflowed:
             stream.underflowed = False
@@ -94,7 +99,8 @@ class Conductor:
 
     def _check_locked(self) -> None:
         if self.playing and not self.clock.locked:
-            raise Fault("sound", "The sound slipped in time, as after an underflow. Close other programs, then resume.")
+            message = "The sound slipped in time, as after an underflow. Close other programs, then resume."
+            raise Fault("sound", message, self.clock.sure_until_s)
 
     def _take(self, slot: int, planned: Planned | str | None, host_s: float) -> None:
         senses, slot_s = self._senses, self._stream.slot_s

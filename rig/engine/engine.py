@@ -129,12 +129,14 @@ class Engine:
             raise disk
         if sensor and self._wants_to_run and self.state in ("starting", "running"):
             raise sensor
+        if sensor:
+            self._void_spoilt(sensor)  # it may have begun just before a pause
         overdue_s = self.time_s - (self._began_s or 0.0) - self.scorer.next_protocol.limits.time_s
-        if overdue_s > 0 and not self._ending:
-            if loop and self.state == "running" and overdue_s < _LAST_TRIAL_MAY_TAKE_S:
-                loop.out_of_time = True
-            elif self.state not in ("starting", "baseline"):
-                self._wind_down("time limit")
+        if loop:
+            loop.out_of_time = overdue_s > 0
+        grace_s = _LAST_TRIAL_MAY_TAKE_S if self.state == "running" else 0
+        if overdue_s > grace_s and not self._ending and self.state not in ("starting", "baseline"):
+            self._wind_down("time limit")
         if self._loop and self.state in ("starting", "baseline"):
             self._move_on(self._loop)
 
@@ -147,11 +149,11 @@ class Engine:
         elif not self._wants_to_run and loop.conductor.clock.locked:
             self.state = "ready" if self._began_s is None else "paused"
         elif loop.senses.settled and loop.conductor.clock.locked:
-            if self._began_s is None and (baseline_s := self._setup.rig.ttl.baseline_before_s):
-                self._began_s = self.time_s + baseline_s
-                self._start_baseline("before", baseline_s)
+            if self._began_s is None:
+                self._began_s = self.time_s + self._setup.rig.ttl.baseline_before_s
+            if self.time_s < self._began_s:
+                self._start_baseline("before", self._began_s - self.time_s)
                 return
-            self._began_s = self.time_s if self._began_s is None else self._began_s
             self.state = "running"
             loop.conductor.begin()
             loop.conductor.plan(False)
@@ -202,10 +204,7 @@ class Engine:
         self._fault, self.state = fault, "fault"
         with suppress(Fault):
             self._interrupt("fault")
-        scored = self._journal.scored
-        while fault.since_s is not None and scored and scored[-1][1] >= fault.since_s:
-            self.scorer.void()
-            self._journal.log(Event(self.scorer.heard_s, Kind.VOID, fault.device, scored.pop()[0]))
+        self._void_spoilt(fault)
         self._log(Kind.FAULT, str(fault))
         # With a bad sensor or disk the devices run on, so that the operator can watch the lick signal.
         if fault.device not in ("lick sensor", "disk"):
@@ -213,6 +212,12 @@ class Engine:
         if final:
             self._ending = "fault"
             self._end()
+
+    def _void_spoilt(self, fault: Fault) -> None:
+        scored = self._journal.scored
+        while fault.since_s is not None and scored and scored[-1][1] >= fault.since_s:
+            self.scorer.void()
+            self._journal.log(Event(self.scorer.heard_s, Kind.VOID, fault.device, scored.pop()[0]))
 
     def _wind_down(self, reason: str) -> None:
         self._ending = reason
@@ -296,6 +301,11 @@ class Engine:
         if not changes:
             return
         self._setup.check_protocol(protocol)
+        if self._loop and any(key.startswith("stimulation.") for key in changes):
+            try:
+                self._loop.try_laser(protocol)
+            except Fault as refusal:
+                raise UserError(str(refusal)) from None
         self._accept("change", self.state)
         entry = (self.scorer.change(protocol), protocol)
         self._protocols.append(entry)

@@ -10,12 +10,14 @@ from protocols.kernels import Record, kernel
 from rig.devices.config import Lick
 from rig.devices.fault import Fault
 
-# No mouse licks at 15 Hz for three seconds; mains hum does.
+# No mouse keeps up 15 licks a second. Hum is told by its unbroken burst of contacts, since a long debounce hides it.
 _CHATTER_LICKS, _CHATTER_S = 45, 3.0
+_BURST_GAP_S, _BURST_S = 0.06, 2.0
 _NEVER = -(2**40)
 _STATE = np.dtype(
     [(name, "f8") for name in ("sign", "on", "off")]
-    + [(name, "i8") for name in ("debounce", "release", "sample", "contact", "released", "last_lick")]
+    + [(name, "i8") for name in ("debounce", "release", "burst_gap", "sample", "contact", "released")]
+    + [(name, "i8") for name in ("last_lick", "last_contact", "burst")]
 )
 
 
@@ -28,8 +30,9 @@ class LickDetector:
         on_v = sign * settings.threshold_v
         debounce, release = (math.ceil(each * rate_hz - 1e-6) for each in (settings.debounce_s, settings.release_s))
         # A touch that is there from the first sample has no onset, so detection begins as if in a contact.
-        start = (sign, on_v, on_v - settings.hysteresis_v, debounce, max(release, 1), first_sample, first_sample)
-        self._state = np.array([(*start, release, _NEVER)], _STATE)[0]
+        levels = (sign, on_v, on_v - settings.hysteresis_v)
+        counts = (debounce, max(release, 1), round(_BURST_GAP_S * rate_hz), first_sample, first_sample, release)
+        self._state = np.array([(*levels, *counts, _NEVER, _NEVER, _NEVER)], _STATE)[0]
         self._found = np.zeros(4096, np.int64)
         self._recent_s: deque[float] = deque(maxlen=_CHATTER_LICKS)
 
@@ -55,10 +58,15 @@ class LickDetector:
         if self.in_contact and now_s - (since_s := self._state["contact"] / self._rate_hz) > self._settings.stuck_s:
             remedy = "Dry the spout and move it clear of the mouse, then resume."
             return Fault("lick sensor", f"The lick sensor is stuck. {remedy}", float(since_s))
-        if len(recent_s) == _CHATTER_LICKS and now_s - recent_s[0] < _CHATTER_S:
-            remedy = "Check its ground wire and threshold, then resume."
-            return Fault("lick sensor", f"The lick sensor chatters faster than a mouse licks. {remedy}", recent_s[0])
-        return None
+        burst_s, last_contact_s = (int(self._state[name]) / self._rate_hz for name in ("burst", "last_contact"))
+        if last_contact_s - burst_s > _BURST_S and now_s - last_contact_s < _BURST_GAP_S:
+            since_s = burst_s
+        elif len(recent_s) == _CHATTER_LICKS and now_s - recent_s[0] < _CHATTER_S:
+            since_s = recent_s[0] - 2 * _BURST_GAP_S  # a few licks may have passed since the last look
+        else:
+            return None
+        remedy = "Check its ground wire and threshold, then resume."
+        return Fault("lick sensor", f"The lick sensor chatters faster than a mouse licks. {remedy}", since_s)
 
 
 @kernel
@@ -71,7 +79,9 @@ def _detect(volts: NDArray[np.float64], state: Record, found: NDArray[np.int64])
             if state.released >= state.release:
                 state.contact = _NEVER
         elif level >= state.on:
-            state.contact, state.released = sample, 0
+            if sample - state.last_contact > state.burst_gap:
+                state.burst = sample
+            state.contact, state.last_contact, state.released = sample, sample, 0
             if sample - state.last_lick >= state.debounce and count < len(found):
                 state.last_lick = found[count] = sample
                 count += 1

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from analysis.record import Rows
 from protocols.events import Event, Kind, Step
 from protocols.scoring import Scorer
+from protocols.spec import Protocol
 from rig.devices.wired import Devices
 from rig.engine.conductor import Conductor
 from rig.engine.senses import Senses
@@ -14,6 +15,7 @@ from rig.engine.signals import Signals
 from rig.engine.stimulation import Stimulator
 
 _FEEDS_WATCHDOG_S = 0.5
+_PUMPS_EVERY_S = 0.01
 
 
 class Journal:
@@ -56,8 +58,7 @@ class Loop:
         self.signals = Signals(rig, lines, senses, host, scorer, latency.write_offset_s, sync_seed, journal.log)
         if stimulator and outputs and outputs.laser and rig.daq:
             stimulator.connect(outputs.laser, self.signals, rig.daq.read_s)
-            if scorer.protocol.stimulation.share:
-                outputs.laser.arm(scorer.protocol.stimulation)  # so that a device that cannot says so at once
+            self.try_laser(scorer.next_protocol)
         if outputs:
             outputs.start_watchdog()
         self._fed_s = senses.start_s
@@ -67,7 +68,8 @@ class Loop:
         senses, scorer = self.senses, self._scorer
         licks = senses.read()
         try:
-            self.conductor.catch_up()
+            if licks and not self.conductor.accounts_for_input:
+                self.conductor.catch_up()
             while licks:
                 if licks[0] < scorer.heard_s:
                     self._journal.log(Event(licks[0], Kind.LATE_LICK, value=senses.read_s - licks[0]))
@@ -78,6 +80,7 @@ class Loop:
             # Licks that a fault kept from being scored come after its interrupt, so they stay in the record.
             self._journal.rows.licks += licks
             senses.keep()
+        self.conductor.catch_up()
         scorer.heard_until(senses.heard_s)
         if scorer.steps or scorer.trials:
             self.collect()
@@ -90,7 +93,12 @@ class Loop:
 
     def give_water(self, volume_ul: float, route: str, trial: int) -> None:
         armed_ul, armed_s = self._armed
-        time_s = self._setup.host.now_s()
+        host = self._setup.host
+        while (time_s := host.now_s()) < self._valve.free_at_s:
+            # An analog output would run dry while this drop waits for the last one to end.
+            self._sound.pump(self.senses.now_s() - self.senses.start_s)
+            self._valve.finish()
+            host.wait_until(min(self._valve.free_at_s + 1e-6, time_s + _PUMPS_EVERY_S))
         self._valve.open(armed_s if volume_ul == armed_ul else self._setup.valve.duration_s(volume_ul))
         time_s = self.senses.clock.session_s(time_s) + self._setup.latency.write_offset_s
         self._journal.log(Event(time_s, Kind.VALVE, route, trial, volume_ul))
@@ -126,6 +134,12 @@ class Loop:
         if self.devices.outputs and self.senses.read_s - self._fed_s > _FEEDS_WATCHDOG_S:
             self._fed_s = self.senses.read_s
             self.devices.outputs.feed_watchdog()
+
+    def try_laser(self, protocol: Protocol) -> None:
+        """So that a device that cannot give the protocol's train says so now, not at a trigger."""
+        outputs = self.devices.outputs
+        if outputs and outputs.laser and protocol.stimulation.share:
+            outputs.laser.arm(protocol.stimulation)
 
     def lower_outputs(self) -> None:
         self._valve.finish()

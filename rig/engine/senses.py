@@ -1,5 +1,6 @@
 """Reads the input: licks at once, and the rest in chunks."""
 
+import random
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +30,13 @@ class Senses:
         self.rate_hz, self.rows = devices.input.rate_hz, devices.input.rows
         self._first = self._samples = self._chunk_first = self._lick_first = round(start_s * self.rate_hz)
         self.start_s = self.read_s = self.heard_s = self._first / self.rate_hz
+        if self._video:
+            self._video.start_s = self.start_s
         self.clock = HostClock(host.now_s(), self.start_s)
         self.detector = LickDetector(rig.lick, self.rate_hz, self._first)
         self._lick_row = self.rows.get("lick.channel", 0)
         self._longest_lag_s = rig.bonsai.longest_lag_s
+        self._random = random.Random(0)
         self._blocks: list[NDArray[np.float64]] = []
         self._video_volts: list[NDArray[np.float64]] = [np.empty(0)]
 
@@ -47,16 +51,19 @@ class Senses:
         """Blocks for the next samples and returns the licks in them. Act on those, then call `keep`."""
         self._block = block = self._input.read()
         self._samples += block.shape[1]
-        self.read_s = (self._samples - 1) / self.rate_hz
+        self.read_s, self._returned_s = (self._samples - 1) / self.rate_hz, self._host.now_s()
         if self._video is None:
             return self.detector.detect(block[self._lick_row])
+        if self._video.timing_arrivals:
+            # Reads and frames can keep step with each other, which would bias the lag by up to half a frame.
+            self._host.wait_until(self._host.now_s() + self._random.random() * block.shape[1] / self.rate_hz)
         strobe = block[self.rows["bonsai.strobe"]] if "bonsai.strobe" in self.rows else None
         volts = self._video.signal(strobe, self._samples - self._first, self.now_s() * self.rate_hz - self._first)
         self._video_volts.append(volts)
         return self.detector.detect(volts)
 
     def keep(self) -> None:
-        self.clock.read_returned(self._host.now_s(), self.read_s)
+        self.clock.read_returned(self._returned_s, self.read_s)
         self._blocks.append(self._block.copy())
         heard_s = self.read_s
         if self._video:

@@ -82,11 +82,12 @@ class Stimulator:
             self._triggered_trial = 0  # a lick put the trial off
             return
         real, train = self._draw(due.theta), due.train
+        self._laser.arm(train)
         self._signals.hold("laser.mask", max(due.start_s, self._signals.now_s()) + train.train_s + _MARGIN_S)
-        now_s = self._signals.now_s()
+        delay_s = max(due.start_s - self._signals.now_s(), 0.0)
         if real:
-            self._laser.start(due.start_s - now_s)
-        start_s = max(due.start_s, now_s)
+            self._laser.start(delay_s)
+        start_s = self._signals.now_s() + delay_s  # the counter began as that call ended
         self._log(Event(start_s, Kind.STIMULATION, "stim" if real else "sham", due.trial, train.train_s))
         # The rest keeps the duty cycle under its cap across trials too.
         self._rests_until_s = start_s + train.train_s + train.pulse_s
@@ -104,7 +105,6 @@ class Stimulator:
     def _trigger(self, due: _Due) -> None:
         self._triggered_trial = due.trial
         if self._due is None and self._signals.now_s() >= self._rests_until_s:
-            self._laser.arm(due.train)
             self._due = due
 
     def _draw(self, theta: float) -> bool:

@@ -18,6 +18,7 @@ from threading import Thread
 from rig.devices.config import MAX_VALVE_S, Rig
 from rig.devices.fault import Fault
 from rig.devices.ni_outputs import DaqOutputs
+from rig.devices.ni_probe import probe
 from rig.session.hosts import host_for
 from rig.session.processes import start_detached
 
@@ -62,6 +63,8 @@ def _watch() -> None:
         news.put(_GONE)
 
     with host_for(rig, outputs=orders["outputs"] and Path(orders["outputs"])) as host:
+        if rig.daq:
+            probe(rig, rig.daq)  # loads NI's driver now, not while a valve stands open
         Thread(target=listen, daemon=True).start()
         print("ready", flush=True)
         latest = _CLOSED

@@ -64,7 +64,7 @@ def calibrations_of(data: Path, rig: Rig) -> Calibrations:
     from hardware_sim.bench import valve_volume_ul
     from hardware_sim.speaker import FULL_SCALE_DB
 
-    open_ms, lag_s = [6.0, 200.0], rig.simulation.camera_lag_s
+    open_ms, lag_s = [6.0, 200.0], rig.simulation.camera_lag_s - rig.simulation.input_latency_s
     return Calibrations(
         valve=stored.valve
         or ValveCalibration(open_ms=open_ms, volume_ul=[valve_volume_ul(ms / 1e3) for ms in open_ms]),

@@ -19,6 +19,9 @@ from tests.rig.harness import dry_run, short, simulated
         ("usb-6001", {"valve": {"active": "low"}}, "would open the valve"),
         ("usb-6001", {"daq": {"model": "usb-6009"}}, "would open the valve"),
         ("usb-621x", {"ttl": {"sync": "port0/line0"}}, "ttl.sync"),
+        ("usb-621x", {"ttl": {"trial": "port1/line0"}}, "are the same pin"),
+        ("usb-621x", {"valve": {"terminal": "PFI99"}}, "cannot drive"),
+        ("x-series", {"valve": {"terminal": ""}, "laser": {"terminal": "PFI12"}}, "are the same pin"),
         ("x-series", {"lick": {"channel": "port1/line0"}}, "cannot clock"),
     ],
 )
@@ -60,6 +63,7 @@ def test_mistakes_in_a_rig_file(tmp_path, text, says):
 
 def test_a_card_is_chosen_by_name_and_host_api():
     class Cards:
+        stop = _terminate = _initialize = staticmethod(lambda: None)
         query_hostapis = staticmethod(lambda: [{"name": "MME"}, {"name": "Windows WASAPI"}])
         query_devices = staticmethod(
             lambda: [

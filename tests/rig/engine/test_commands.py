@@ -88,6 +88,18 @@ def test_a_change_takes_effect_at_a_trial_and_is_recorded(data):
     assert run.bench.valve_openings_s[-1] == pytest.approx(0.005 + 5 / 120)
 
 
+def test_raising_the_time_limit_in_the_last_trial_goes_on(data):
+    protocol = short(3, limits={"time_s": 8})
+    script = [(10.5, "change", {"protocol": protocol.changed(limits={"time_s": 600})})]
+    assert dry_run(data, protocol=protocol, script=script, mouse="silent").status.message == "trial limit"
+
+
+def test_a_drop_that_waits_for_another_does_not_starve_an_analog_output(data):
+    script = [*[(5, "water", {"volume_ul": 20})] * 3, (40, "stop")]
+    run = dry_run(data, simulated("x-series"), short(1), script, mouse="silent")
+    assert (run.status.message, len(run.bench.valve_openings_s)) == ("trial limit", 3)
+
+
 def test_ttls_are_logged_when_they_rose_and_align_a_recorder(data):
     run = dry_run(data)
     ttls = run.events("ttl")

@@ -2,8 +2,11 @@
 
 import functools
 
+import numpy as np
 import pytest
+from scipy.signal import lfilter
 
+from rig.engine.clocks import MarkerFinder
 from tests.rig.harness import dry_run, short, simulated
 
 # (fault, rig, changes to it, what the operator reads, seconds until it can be detected)
@@ -21,7 +24,8 @@ FAULTS = [
     ("serial-garble", "arduino", {}, "garbled", 0),
     ("bonsai-silent", "bonsai", {}, "silent", 0),
     ("lick-stuck", "sim", {}, "stuck", 3),
-    ("lick-chatter", "sim", {}, "chatters", 2.7),
+    ("lick-chatter", "sim", {}, "chatters", 2),
+    ("lick-chatter", "sim", {"lick": {"debounce_s": 0.1}}, "chatters", 2),
     ("disk-full", "sim", {}, "disk is full", 0),
 ]
 cases = pytest.mark.parametrize(("fault", "rig", "changes", "says", "hidden_s"), FAULTS)
@@ -65,6 +69,63 @@ def test_a_stuck_sensor_voids_the_trial_it_won_but_the_water_counts(data):
     run = run_of(data, faults=[f"lick-stuck@{safe_s + 0.1:.2f}"])
     assert run.session.rows.trials[0].outcome == "rewarded"
     assert (run.session.trials.outcome[0], run.session.water_ul, run.status.scored) == ("aborted", 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("fault", "rig", "changes", "fault_s", "lick_s", "script"),
+    [
+        ("audio-underflow", "sim", {"simulation": {"flags_underflow": False}}, -0.12, 0.01, []),
+        (
+            "audio-underflow",
+            "sim",
+            {"simulation": {"flags_underflow": False}, "sound": {"loopback": ""}},
+            -0.12,
+            0.01,
+            [],
+        ),
+        ("bonsai-silent", "bonsai", {}, 1.55, 1.7, []),
+        ("lick-chatter", "sim", {"lick": {"debounce_s": 0.015}}, 0.207, 9, []),
+        ("lick-stuck", "sim", {}, 0.1, 9, [(1, "pause"), (6, "stop")]),
+    ],
+)
+def test_a_trial_that_was_scored_before_the_fault_could_be_seen_is_voided(
+    data, fault, rig, changes, fault_s, lick_s, script
+):
+    """Times are from the first safe step."""
+    rig = simulated(rig, **changes)
+    safe_s = run_of(data, rig).session.trials.safe_onset_s[0]
+    script = [(safe_s + time_s, command) for time_s, command in script]
+    run = run_of(data, rig, faults=[f"{fault}@{safe_s + fault_s:.3f}"], lick_times_s=[safe_s + lick_s], script=script)
+    assert run.session.rows.trials[0].outcome != "aborted" == run.session.trials.outcome[0]
+
+
+def test_interference_on_the_loopback_is_no_fault(data):
+    def interfere(run, _):
+        if "sample" not in vars(run.bench):
+            sample = run.bench.sample
+
+            def noisy(terminal, out, first_s, rate_hz):
+                sample(terminal, out, first_s, rate_hz)
+                if terminal == "ai1" and round(first_s * 100) % 100 == 10:
+                    out[3 : 4 if first_s < 8 else 15] += 1
+
+            run.bench.sample = noisy
+
+    assert run_of(data, each_read=interfere).status.message == "trial limit"
+
+
+@pytest.mark.parametrize("height_v", [0.7, -1.4, 2.5])
+@pytest.mark.parametrize("corner_hz", [2, 10, 20])
+def test_markers_are_found_once_through_a_cards_output_capacitor(height_v, corner_hz):
+    since_s = (np.arange(4000) / 2000 - 0.0503) % 0.2
+    keep = np.exp(-2 * np.pi * corner_hz / 2000)
+    volts = lfilter([keep, -keep], [1, -keep], height_v * np.clip(np.minimum(since_s, 0.008 - since_s) / 0.002, 0, 1))
+    assert MarkerFinder(0.15, 2000).find(volts, 0) == pytest.approx(0.0503 + 0.2 * np.arange(10), abs=0.0002)
+
+
+def test_a_fault_does_not_cut_the_opening_baseline_short(data):
+    run = run_of(data, simulated(ttl={"baseline_before_s": 20}), faults=["daq-overflow@5"], script=[(8, "resume")])
+    assert 20 < run.session.steps.onset_s[0] < 23
 
 
 def test_ctrl_c_ends_the_session_cleanly(data):

@@ -54,5 +54,9 @@ def test_devices_that_cannot_time_the_pulses_are_refused(data):
         dry_run(data, simulated("usb-6001"), stimulating())
     with pytest.raises(CheckFailed, match="cannot time pulses in hardware"):
         dry_run(data, simulated("usb-6001", laser={}), stimulating())
-    run = dry_run(data, simulated("usb-621x", laser={}), stimulating())
+    run = dry_run(data, simulated("usb-621x", laser={}, ttl={"trial": ""}), stimulating())
     assert "second counter" in run.status.message and run.session.trials.empty
+    run = dry_run(
+        data, simulated("usb-621x", laser={}, ttl={"trial": ""}), short(3), [(3, "change", {"protocol": stimulating()})]
+    )
+    assert "second counter" in str(run.answers[0].exception()) and run.status.message == "trial limit"

@@ -98,3 +98,17 @@ def test_a_video_lick_that_comes_after_scoring_is_flagged(data):
     run = dry_run(data, rig, short(2), lick_times_s=np.arange(3, 20, 0.5).tolist())
     assert run.events("late_lick").time_s.tolist() == run.session.licks.time_s.tolist() != []
     assert set(run.session.trials.outcome) == {"miss"}
+
+
+@pytest.mark.parametrize("strobe", ["ai2", ""])
+def test_video_licks_keep_their_times_through_a_stall_of_the_engine(data, strobe):
+    def stall(run, time_s):
+        if time_s > 4 and "stalled" not in vars(run):
+            run.stalled = True
+            run.bench.clock.run_until(time_s + 0.6)
+
+    run = dry_run(
+        data, simulated("bonsai", bonsai={"strobe": strobe}), short(1), each_read=stall, lick_times_s=[4.05, 4.4]
+    )
+    assert run.session.licks.time_s.tolist() == pytest.approx([4.055, 4.405], abs=0.012)
+    assert not run.status.faulted and run.events("late_lick").empty

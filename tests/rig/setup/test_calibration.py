@@ -87,8 +87,9 @@ def test_latency_calibration_finds_the_simulators_truth_and_a_rig_without_loopba
     assert np.abs(run.session.steps.onset_s - run.true_onsets_s()).max() < 0.001
 
 
-def test_the_video_lag_is_measured_well_enough_to_match_frames(data):
-    rig = simulated("bonsai", simulation={"camera_lag_s": 0.083})
+@pytest.mark.parametrize("lag_s", [0.03, 0.0565, 0.083])
+def test_the_video_lag_is_measured_well_enough_to_match_frames(data, lag_s):
+    rig = simulated("bonsai", simulation={"camera_lag_s": lag_s})
     save_calibration(data, rig, latency.measure_latency(rig, data))
     run = dry_run(data, rig, short(1), lick_times_s=[3.0, 4.005])
     assert run.session.licks.time_s.tolist() == pytest.approx([3.0015, 4.0115])
