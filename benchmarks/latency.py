@@ -94,10 +94,12 @@ def timer(data, seconds):
 
     from analysis.record import find_sessions
     from rig.gui import theme
+    from rig.gui.background import collect_garbage_here
     from rig.gui.window import MainWindow
 
     app = QApplication([])
     theme.apply(app)
+    collect_garbage_here(app)
     window = MainWindow(data)
     window.showMaximized()
     window.replay(find_sessions(data)[-1])
