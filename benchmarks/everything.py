@@ -65,7 +65,7 @@ COMMANDS = {
     "subjects water": "M1 0.5",
     "subjects note": "M1 fine",
     "subjects override": "light --by AB --reason test",
-    "subjects strike": "M0 2 --reason test",
+    "subjects strike": "M0 3 --reason test",
     "subjects test-drop": "box1",
     "subjects confirm": "M1",
     "subjects next": "M1",
