@@ -47,9 +47,9 @@ def _decoding(steps: NDArray[np.void], traces: Traces) -> Section:
     figure, (example, accuracy, explained) = new_figure(1, 3, width_ratios=(3, 1.2, 1.2))
     for name in ("lstm", "bayes"):
         example.plot(
-            traces[name]["theta"][:_SHOWN_STEPS], color=player_colour(name), linewidth=0.6, label=player_title(name)
+            traces[name]["theta"][-_SHOWN_STEPS:], color=player_colour(name), linewidth=0.6, label=player_title(name)
         )
-    example.plot(steps["theta"][:_SHOWN_STEPS], color="black", linewidth=1, label="True")
+    example.plot(steps["theta"][-_SHOWN_STEPS:], color="black", linewidth=1, label="True")
     example.set(xlabel="Step", ylabel="θ", ylim=(0, 1.1))
     example.legend(ncols=3, loc="upper center")
     colours = [OTHER_PLAYER if name == "untrained" else player_colour(name) for name in scores]
@@ -86,6 +86,7 @@ def _decoding(steps: NDArray[np.void], traces: Traces) -> Section:
 
 def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
     figure, (state, low, high) = new_figure(1, 3)
+    high.sharey(low)
     cues, claims = np.arange(6), []
     for name, sign, verb in (("bayes", 1, "raises"), ("lstm", 1, "raises"), ("naive", -1, "lowers")):
         thetas, responses = experiments.probe_responses(steps, traces[name])
@@ -107,7 +108,6 @@ def _probes(steps: NDArray[np.void], traces: Traces) -> Section:
     state.set(ylabel="−log(1 − P(safe))")
     low.set(title="θ below 0.5", ylabel="Change in inferred θ")
     high.set(title="θ from 0.5")
-    high.sharey(low)
     state.legend()
     method = (
         f"Yoked; the {len(responses):,} probes that the LSTM heard out without a lick. At low θ four gos suggest safe. "

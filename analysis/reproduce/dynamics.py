@@ -48,6 +48,7 @@ def dynamics(study: Study) -> Section:
     trained = train_all(jobs, study.progress)
     curves = {cell: stack_curves([each for each in trained if each.cell == cell]) for cell in GATES}
     figure, (*panels, rates) = new_figure(1, 3)
+    panels[1].sharey(panels[0])
     for panel, (cell, curve) in zip(panels, curves.items(), strict=True):
         draw_waits(panel, curve)
         panel.set(title=cell.upper())
@@ -60,7 +61,6 @@ def dynamics(study: Study) -> Section:
                 linewidth=1,
                 label=label,
             )
-    panels[1].sharey(panels[0])
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper left", ncols=5)
     bayes = reward_rate(by_theta(FreePlayer(JointBayes(load_protocol(PAPER.protocol)), study.seed).play(sizes.trials)))
     rates.axhline(bayes, color=player_colour("bayes"), label="Bayes")
