@@ -26,7 +26,9 @@ def figures(day: Day) -> tuple[str, ...]:
 
 def to_do(day: Day) -> str:
     needs = ", ".join(day.to_do) or ("done" if day.status == "restricted" else STATUS_TITLES[day.status].lower())
-    return f"BELOW THE LIMIT{', overridden' * day.overridden}; {needs}" if day.underweight else needs
+    if not day.underweight:
+        return needs
+    return f"BELOW THE LIMIT{', overridden' * day.overridden}; {'tell the vet' if needs == 'done' else needs}"
 
 
 def colony(days: list[Day]) -> str:

@@ -53,6 +53,7 @@ Choice, QLineEdit {{ background: {FIELD}; border: 1px solid {LINE}; border-radiu
 Choice:focus, QLineEdit:focus {{ border-color: {ACCENT}; }}
 QLineEdit[role=bad] {{ border-color: {BAD}; }}
 QCheckBox::indicator:unchecked {{ background: {FIELD}; border: 1px solid {MUTED}; border-radius: 2px; }}
+QCheckBox::indicator:checked {{ background: {ACCENT}; border: 1px solid {TEXT}; border-radius: 2px; }}
 QScrollBar {{ background: transparent; width: 10px; height: 10px; }}
 QScrollBar::handle {{ background: {LINE}; border-radius: 5px; min-height: 24px; min-width: 10px; }}
 QScrollBar::add-line, QScrollBar::sub-line {{ width: 0; height: 0; }}

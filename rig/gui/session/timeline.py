@@ -40,7 +40,7 @@ class Lane(Panel):
 class Strip(Lane):
     def __init__(self) -> None:
         keys = (key(f"■ {name}", colour) for name, colour in _PHASES.values())
-        super().__init__("Task", "", "Cues, licks and water appear when the session starts.", *keys)
+        super().__init__("Task", "", "Cues appear while the task runs.", *keys)
         self.how.setText("tall cues are go")
         self.plot.setYRange(-0.6, 3.6, padding=0)
         self.ticks("left", enumerate(("Water", "Lick", "Phase", "Cue")))
@@ -51,7 +51,7 @@ class Strip(Lane):
         self._marks.append(self.dots(theme.WARNING, 16, "star"))
 
     def draw(self, moment: Moment) -> None:
-        self.waiting.setVisible(not len(moment.steps))
+        self.waiting.setVisible(not _has_cues(moment))
         onsets_s, go = moment.onsets_s, moment.steps["cue"] == GO
         cue_ends_s = onsets_s + 0.7 * (moment.ends_s - onsets_s)
         self.go.draw(onsets_s[go], cue_ends_s[go], _CUE - 0.45, _CUE + 0.5)
@@ -105,7 +105,7 @@ class Readout(Lane):
 
     def draw(self, moment: Moment) -> None:
         self._safe.draw(*_spans_s(moment, Phase.SAFE), -1e3, 1e3)
-        self.waiting.setVisible(not _draw_steps(self.curves, moment, self._readout))
+        self.waiting.setVisible(not (_draw_steps(self.curves, moment, self._readout) and _has_cues(moment)))
 
 
 class Belief(Readout):
@@ -159,6 +159,11 @@ class Timeline(QWidget):
         self._moment = moment
         for lane in self._lanes:
             lane.draw(moment)
+
+
+def _has_cues(moment: Moment) -> bool:
+    """In a long pause, the last step is out of sight."""
+    return bool(len(moment.steps) and moment.ends_s[-1] > -SPAN_S)
 
 
 def _spans_s(moment: Moment, phase: Phase) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

@@ -8,17 +8,22 @@ from typer.testing import CliRunner
 from analysis import record
 from analysis.session import load_session
 from hardware_sim.learning import MEMORY_FILE
-from protocols.errors import UserError
+from hardware_sim.mice import mouse_kind
+from protocols.errors import CheckFailed, UserError
 from protocols.spec import Protocol
 from rig.care import welfare
 from rig.care.days import Diary
 from rig.care.history import History
 from rig.care.register import Register
 from rig.cli import app
+from rig.devices.calibration import save_calibration
 from rig.devices.config import load_rig
 from rig.session import run
+from rig.session.hosts import bench_for
 from rig.session.prepare import prepare
 from rig.session.request import DryRun, SessionRequest
+from rig.setup.sound import fit_sound
+from rig.setup.valve import fit_valve
 from tests.rig.care.colony import add_mouse, store_session
 
 
@@ -97,3 +102,26 @@ def test_the_engines_alarm_casts_doubt_even_if_the_mouse_licks_again(data):
     run.run_session(SessionRequest(subject="V", protocol=protocol, rig=load_rig(), data=data, seed=1, dry_run=licks))
     (gist,) = History(Register(data), "V", simulated=True).runs
     assert (gist.alarmed, gist.stopped_licking, gist.rig) == (True, False, "sim")
+
+
+def test_a_real_session_from_weigh_in_to_the_days_water(data, monkeypatch):
+    """The rig is not marked simulated; only the PC beneath it is."""
+    rig = load_rig("usb-621x").changed(ttl={"trial": "", "reward": "", "sync": ""})
+    add_mouse(data, go_tone="low")
+    welfare.weigh(data, "M1", 22)
+    welfare.confirm_test_drop(data, rig.name, "AB")
+    request = SessionRequest(
+        subject="M1", protocol=Protocol().changed(limits={"trials": 2}), rig=rig, data=data, seed=1
+    )
+    with bench_for(rig).installed() as bench:
+        monkeypatch.setattr(run, "ThisPc", lambda: bench)
+        bench.add_mouse(mouse_kind("bayes"), prepare(request).protocol)
+        with pytest.raises(CheckFailed, match=r"(?s)valve is not calibrated.*speaker is not calibrated"):
+            run.run_session(request)
+        save_calibration(data, rig, fit_valve([20, 60], [1.8, 6.6]))
+        save_calibration(data, rig, fit_sound([6_000, 12_000], [65, 65]))
+        assert run.run_session(request).message == "trial limit"
+    (session,) = map(load_session, record.find_sessions(data / "sessions"))
+    assert (session.header.simulated, session.header.calibrations["valve"]["open_ms"]) == (False, [20, 60])
+    assert (session.protocol.sounds.go.frequency_hz, session.water_ul) == (6_000, 6)
+    assert Diary(data, "M1").today().session_ml == pytest.approx(0.006)
