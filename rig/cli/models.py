@@ -106,7 +106,7 @@ def train(
 @app.command()
 def reproduce(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the page, its figures and its networks.")],
-    full: Annotated[bool, typer.Option("--full", help="Uses the paper's sample sizes; about 10 minutes.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Uses the paper's sample sizes; about 15 minutes.")] = False,
     weights: WeightsOption = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same page.")] = 1,
 ) -> None:
