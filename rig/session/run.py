@@ -64,8 +64,6 @@ def run_session(
         engine = Engine(setup)
         if bench and bench.mouse:
             bench.mouse.true_theta = lambda: float(engine.scorer.task["theta"])
-        # Before any thread starts: one of lower priority that held the GIL would keep the engine waiting.
-        stack.enter_context(_undisturbed(real_time))
         devices = setup.open_devices()
         stack.callback(devices.close)
         folder = _create_record(request, calibrations, devices.input.rate_hz)
@@ -75,6 +73,9 @@ def run_session(
             bench.pins.keep_in(folder / dry_run.OUTPUTS_FILE)
         if real_time and (rig.output_lines() or rig.laser):
             setup.report_valve = stack.enter_context(supervised(rig, folder / dry_run.OUTPUTS_FILE if bench else None))
+        # After the slow start-up, which would hold up other boxes; before any thread starts, since one of lower
+        # priority that held the GIL would keep the engine waiting.
+        stack.enter_context(_undisturbed(real_time))
         server = Server(engine, bench.touch_spout if bench else None)
         stack.callback(server.close)
         stack.enter_context(announced(request.data, folder, server.address))

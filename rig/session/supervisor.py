@@ -20,7 +20,7 @@ from rig.devices.fault import Fault
 from rig.devices.ni_outputs import DaqOutputs
 from rig.devices.ni_probe import probe
 from rig.session.hosts import host_for
-from rig.session.processes import start_detached
+from rig.session.processes import awake_and_prompt, start_detached
 
 _OPEN, _CLOSED, _DONE, _GONE = b"o", b"c", b"d", b""
 _HUNG_AFTER_S = 4 * MAX_VALVE_S
@@ -62,9 +62,11 @@ def _watch() -> None:
             news.put(byte)
         news.put(_GONE)
 
-    with host_for(rig, outputs=orders["outputs"] and Path(orders["outputs"])) as host:
+    with ExitStack() as lifetime:
+        host = lifetime.enter_context(host_for(rig, outputs=orders["outputs"] and Path(orders["outputs"])))
         if rig.daq:
             probe(rig, rig.daq)  # loads NI's driver now, not while a valve stands open
+        lifetime.enter_context(awake_and_prompt())
         Thread(target=listen, daemon=True).start()
         print("ready", flush=True)
         latest = _CLOSED
