@@ -23,9 +23,8 @@ from tests.rig.harness import short, simulated
 
 RIGS = ["usb-6001", "usb-621x", "usb-6001", "x-series", "arduino"]
 VALVES = {"port0/line0", "ctr0", "board"}
-PROTOCOL = short(
-    999, trial={"hazard_per_step": 1, "iti_min_steps": 1, "iti_max_steps": 2, "reward_ul": 15, "drinking_s": 0}
-)
+QUICK = {"hazard_per_step": 1, "min_unsafe_steps": 0, "iti_min_steps": 1, "iti_max_steps": 2, "drinking_s": 0}
+PROTOCOL = short(999, trial=QUICK | {"reward_ul": 15})
 
 
 def be_the_engine(rig, data, supervised):
@@ -63,7 +62,7 @@ if len(sys.argv) == 4:
     be_the_engine(sys.argv[1], Path(sys.argv[2]), sys.argv[3] == "1")
 else:
     kills = int(sys.argv[1]) if sys.argv[1:] else 100
-    with ThreadPoolExecutor(2) as pool:
+    with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda number: kill(RIGS[number % 5], number % 2 == 0), range(kills)))
     was_open, high_s, lost_s, verified = zip(*results, strict=True)
     print(f"{kills} kills, {sum(was_open)} with the valve open; {sum(verified)} records verify")
