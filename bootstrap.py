@@ -44,7 +44,8 @@ def install_cuerig(target: str) -> None:
     if done.exists():
         return
     print("Installing cuerig into .venv; the first time takes a few minutes.", file=sys.stderr)
-    venv.create(VENV, with_pip=True)
+    if not shutil.which("pip", path=str(PYTHON.parent)):
+        venv.create(VENV, with_pip=True)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt"]
     subprocess.run([*pip, "--editable", target], check=True, cwd=ROOT)
     done.touch()
