@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protocols.errors import UserError
-from protocols.events import Event, Step, Trial
+from protocols.events import Event, Kind, Step, Trial
 from protocols.spec import Protocol
 
 FORMAT_VERSION = 1
@@ -71,6 +71,11 @@ class Rows:
     licks: list[float] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     signal: list[tuple[float, NDArray[np.float64]]] = field(default_factory=list)  # (start in s, volts)
+
+    @property
+    def water_ul(self) -> float:
+        """By every route, voided trials included."""
+        return sum(event.value or 0.0 for event in self.events if event.kind == Kind.VALVE)
 
     def extend(self, later: "Rows") -> None:
         for name, rows in vars(later).items():

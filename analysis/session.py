@@ -42,7 +42,7 @@ class Session:
 
     @property
     def water_ul(self) -> float:
-        return sum(event.value or 0.0 for event in self.rows.events if event.kind == Kind.VALVE)
+        return self.rows.water_ul
 
     @cached_property
     def step_array(self) -> NDArray[np.void]:

@@ -78,6 +78,11 @@ class Scorer:
         """The steps that are committed and not yet heard, as they stand."""
         return [each.step for each in self._committed]
 
+    @property
+    def committed_trial(self) -> int:
+        """The trial of the newest committed step. A lick that puts a trial off lowers it again."""
+        return int(self._newest()["trial"])
+
     def heard_until(self, time_s: float) -> None:
         """Every lick before `time_s` has been given to `lick`."""
         while self._committed and self._committed[0].step.onset_s <= time_s:
@@ -117,7 +122,7 @@ class Scorer:
 
     def change(self, protocol: Protocol, from_trial: int | None = None) -> int:
         """Uses `protocol` from the first trial that is not yet planned, and returns that trial."""
-        first = max(self._planned_trial, int(self._newest()["trial"])) + 1 if from_trial is None else from_trial
+        first = max(self._planned_trial, self.committed_trial) + 1 if from_trial is None else from_trial
         self._protocols.append((first, protocol, rules.rules_of(protocol)))
         return first
 

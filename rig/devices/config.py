@@ -75,6 +75,11 @@ class SoundOutput(Settings):
     loopback: AnalogInput = Field("", description="An input wired to the card's right channel")
     loopback_threshold_v: float = Field(0.15, ge=0.01, le=5, description="Under half of the marker's height")
 
+    @property
+    def highest_tone_hz(self) -> float:
+        """A little under half the rate, where a card's output filter begins to cut."""
+        return 0.46 * self.sample_rate_hz
+
 
 class Ttl(Settings):
     trial: Line = ""

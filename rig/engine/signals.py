@@ -74,8 +74,7 @@ class Signals:
 
     def _starts(self, trial: int) -> bool:
         """A lick may have put the trial off since its first step was committed."""
-        coming = self._scorer.coming
-        if (coming[-1].trial if coming else self._scorer.task["trial"]) < trial:
+        if self._scorer.committed_trial < trial:
             self._trial = -1
         return self._trial == trial
 

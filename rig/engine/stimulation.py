@@ -76,9 +76,7 @@ class Stimulator:
         if due is None or due.start_s - self._signals.now_s() > self._lead_s:
             return
         self._due = None
-        if due.step is not None and due.trial > max(
-            self._scorer.task["trial"], *(s.trial for s in self._scorer.coming), 0
-        ):
+        if due.step is not None and due.trial > self._scorer.committed_trial:
             self._triggered_trial = 0  # a lick put the trial off
             return
         real, train = self._draw(due.theta), due.train

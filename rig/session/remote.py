@@ -83,7 +83,7 @@ class Remote:
                 time_s=max(last.time_s, reader.signal_end_s()),
                 trial=max(last.trial, rows.trials[-1].trial if rows.trials else 0),
                 scored=sum(trial.outcome != "aborted" for trial in rows.trials),
-                water_ul=sum(event.value or 0.0 for event in rows.events if event.kind == Kind.VALVE),
+                water_ul=rows.water_ul,
             )
         if Kind.END not in details:
             message = "The engine stopped without ending the session. Check the valve. The record holds what was done."

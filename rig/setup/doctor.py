@@ -131,7 +131,7 @@ def _levels(speaker: SoundCalibration | None, rig: Rig, protocol: Protocol) -> s
         raise CheckFailed("The speaker is not calibrated. Run `cuerig calibrate sound`.")
     sounds, rate_hz, peaks = protocol.sounds, rig.sound.sample_rate_hz, []
     for sound in (sounds.go, sounds.nogo, sounds.timeout):
-        if sound.kind == "tone" and sound.frequency_hz > 0.46 * rate_hz:
+        if sound.kind == "tone" and sound.frequency_hz > rig.sound.highest_tone_hz:
             raise CheckFailed(f"{sound.frequency_hz:g} Hz is too high for the output. Raise sound.sample_rate_hz.")
         peaks.append(speaker.amplitude(sound) * float(np.abs(waveform(sound, sounds, rate_hz)).max()))
     if (peak := max(peaks[:2]) + peaks[2]) > 1:

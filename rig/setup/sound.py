@@ -25,7 +25,7 @@ def play_test_sound(
     rig: Rig, data: Path, frequency_hz: float, duration_s: float = 5.0, on_progress: OnProgress = lambda _: True
 ) -> float | None:
     """NOISE_HZ plays the noise cue. On a simulated rig, returns the dB SPL that a meter would show."""
-    if frequency_hz > 0.46 * rig.sound.sample_rate_hz:
+    if frequency_hz > rig.sound.highest_tone_hz:
         raise UserError(f"{frequency_hz:g} Hz is too high for the output. Raise sound.sample_rate_hz.")
     table = {"kind": "noise"} if frequency_hz == NOISE_HZ else {"frequency_hz": frequency_hz}
     with workbench(rig, data, (validated(Sound, table, "The test sound"), TEST_AMPLITUDE, _STEP_S)) as bench:
