@@ -43,6 +43,12 @@ def uniform(seed: int, stream: Stream, index: int) -> float:
 
 
 @kernel
+def is_armed(seed: int, trial: int, share: float) -> bool:
+    """Whether the trial is among the `share` that get a stimulation or a sham, should its trigger come."""
+    return uniform(seed, Stream.STIMULATION, trial) < share
+
+
+@kernel
 def integer(seed: int, stream: Stream, index: int, low: int, high: int) -> int:
     """Uniform on low…high inclusive."""
     return low + int(uniform(seed, stream, index) * (high - low + 1))

@@ -4,7 +4,6 @@ from enum import IntEnum, StrEnum
 from typing import NamedTuple
 
 NOGO, GO = 0, 1
-# A session with this warning has its water doubted.
 STOPPED_EARLY = "The mouse has stopped licking early. Check the spout with a drop, and that the sensor responds."
 
 
@@ -40,12 +39,14 @@ class Kind(StrEnum):
     NOTE = "note"  # the operator's text
     FAULT = "fault"  # cause and remedy
     WARNING = "warning"  # cause
+    STOPPED_EARLY = "stopped_early"  # beside that warning; the session's water is in doubt
     INTERRUPT = "interrupt"  # why the steps stopped at this time
     VOID = "void"  # why `trial` no longer counts
     CHANGE = "change"  # the parameters that change from `trial` on
     SYNC = "sync"  # a rising edge of the sync train
     TTL = "ttl"  # trial or reward
     STIMULATION = "stimulation"  # stim or sham; the train's length in s
+    TRAIN_CUT = "train_cut"  # `trial`'s train was ended early; how long it ran, in s
     LATE_LICK = "late_lick"  # a lick that came too late to be scored; its lag in s
     BASELINE = "baseline"  # before or after; its length in s
     END = "end"  # why the session ended

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import timedelta
 from threading import Event, Thread
 
+from protocols.words import counted
 from rig.engine.status import Status
 
 _EVERY_S = 0.25
@@ -45,4 +46,4 @@ class Progress:
 
 
 def _summary(status: Status) -> str:
-    return f"{status.scored} trials, {status.water_ul:.0f} µl, {timedelta(seconds=round(status.time_s))}"
+    return f"{counted(status.scored, 'trial')}, {status.water_ul:.0f} µl, {timedelta(seconds=round(status.time_s))}"

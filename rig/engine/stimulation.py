@@ -8,7 +8,7 @@ from typing import NamedTuple
 from analysis.models.bayes import JointBayes
 from analysis.models.play import YokedPlayer
 from analysis.record import steps_array
-from protocols.draws import Stream, uniform
+from protocols.draws import Stream, is_armed, uniform
 from protocols.events import Event, Kind, Phase, Step, Trial
 from protocols.scoring import Scorer
 from protocols.spec import Protocol, Stimulation
@@ -39,6 +39,7 @@ class Stimulator:
         self._belief = YokedPlayer(JointBayes(protocols[0][1]))
         self._belief.hear(steps_array([]))  # compiles, before the devices start
         uniform(seed, Stream.SHAM, 0)
+        is_armed(seed, 0, 0.0)
         self._heard: list[Step] = []
         self._triggered_trial = 0
         self._due: _Due | None = None
@@ -98,7 +99,7 @@ class Stimulator:
         train = self._scorer.protocol_of(trial).stimulation
         if not train.share or trial == self._triggered_trial:
             return None
-        return train if uniform(self._seed, Stream.STIMULATION, trial) < train.share else None
+        return train if is_armed(self._seed, trial, train.share) else None
 
     def _trigger(self, due: _Due) -> None:
         self._triggered_trial = due.trial

@@ -42,6 +42,8 @@ class Warnings:
             for text in now:
                 if text not in self._current and text != str(sensor):
                     self._log(Event(time_s, Kind.WARNING, text))
+                    if text == STOPPED_EARLY:
+                        self._log(Event(time_s, Kind.STOPPED_EARLY))
             self._current = now
 
     def current(self) -> list[str]:
