@@ -47,7 +47,13 @@ def make_agent(name: str | Path, protocol: Protocol, weights: Path | str | None 
     return AGENTS[kind](protocol) if kind in AGENTS else OwnAgent(Path(name), protocol)
 
 
-def session_agent(name: str, folder: Path, protocol: Protocol) -> Agent:
-    """As `make_agent`, but the LSTM is the one stored with the session, if there is one."""
+def session_weights(folder: Path, protocol: Protocol, cell: str = "lstm") -> Path:
+    """The network that ran beside a session, if it is stored there; else the nearest shipped one."""
     stored = folder / WEIGHTS_FILE
-    return make_agent(name, protocol, stored if name.lower() == "lstm" and stored.exists() else None)
+    return stored if cell == "lstm" and stored.exists() else shipped_weights(protocol, cell)
+
+
+def session_agent(name: str, folder: Path, protocol: Protocol) -> Agent:
+    """As `make_agent`, with the session's own network."""
+    kind = name.lower()
+    return make_agent(name, protocol, session_weights(folder, protocol, kind) if kind in GATES else None)
