@@ -67,7 +67,7 @@ class Overview(QScrollArea):
 
 
 class Alarm(QFrame):
-    """One box's fault, in red until it is over, or its warnings, in amber until they are dismissed."""
+    """One box's fault, in red until it is over, or its warnings or its own end, in amber until dismissed."""
 
     show_requested = pyqtSignal(QWidget)
 
@@ -94,15 +94,16 @@ class Alarm(QFrame):
 
     def _draw(self, status: Status) -> None:
         kind, messages = ("fault", [status.message]) if status.faulted else ("warning", status.warnings)
+        if status.over and not status.faulted and status.message != "stopped":  # a mouse is waiting to be taken off
+            kind, messages = "ended", [f"{status.message}."]
         resumable = status.faulted and not status.over
         self._dismissed &= set() if resumable else set(messages)  # one that comes back is shown again
         before, self._shown = self._shown, [message for message in messages if message not in self._dismissed]
         if set(self._shown) - set(before):
             QApplication.alert(self.window())
-        header = self._view.header
-        self.text.setText(f"{kind.upper()}, {header.subject} on {header.rig.get('name')}: {' '.join(self._shown)}")
+        self.text.setText(f"{kind.upper()}, {self._view.who}: {' '.join(self._shown)}")
         for widget in (self, self.text):
-            theme.set_role(widget, kind)
+            theme.set_role(widget, "fault" if status.faulted else "warning")
         self.resume.setVisible(resumable)
         self.dismiss.setVisible(not resumable)
         self.setVisible(bool(self._shown))

@@ -43,13 +43,13 @@ class Choices:
 
 
 class RigChooser(QWidget):
-    """The built-in rigs are examples, so they run only as dry runs."""
+    """The built-in rigs are examples, so they run only as dry runs. Each page has its own, remembered under `key`."""
 
     changed = pyqtSignal()
 
-    def __init__(self, choices: Choices) -> None:
+    def __init__(self, choices: Choices, key: str) -> None:
         super().__init__()
-        self._choices = choices
+        self._choices, self._key = choices, key
         self.list, self.dry_run = theme.Choice(), QCheckBox("Dry run")
         self.list.setAccessibleName("Rig")
         self.dry_run.setToolTip("Runs the same drivers on simulated devices.")
@@ -70,22 +70,26 @@ class RigChooser(QWidget):
         return rig.changed(simulated=True) if self.dry_run.isChecked() else rig
 
     def refresh(self) -> None:
+        """It never moves from one of the user's rigs to another by itself."""
         before = self.list.currentData()
         with QSignalBlocker(self.list):
             self.list.clear()
             for path in self._choices.files("rigs"):
-                self.list.add_file(path)
+                self.list.add_file(path, self._choices.folder("rigs"))
             self.list.addItem("sim", "sim")
             for name in built_in_rigs():
                 if name != "sim":
                     self.list.addItem(f"example: {name}", name)
-            self.list.setCurrentIndex(max(self.list.findData(self._choices.last("rig", "")), 0))
+            wanted = self._choices.last(self._key, "")
+            if wanted and self.list.findData(wanted) < 0:  # its file is gone, which the page will say
+                self.list.add_file(Path(wanted), self._choices.folder("rigs"))
+            self.list.setCurrentIndex(max(self.list.findData(wanted), 0))
         if self.list.currentData() != before:
-            self._chosen()
+            self._show()
 
     def select(self, path: Path) -> None:
         self._choices.keep_file("rigs", path)
-        self._choices.keep("rig", str(path))
+        self._choices.keep(self._key, str(path))
         self.refresh()
 
     def _open(self) -> None:
@@ -93,7 +97,12 @@ class RigChooser(QWidget):
             self.select(path)
 
     def _chosen(self) -> None:
-        self._choices.keep("rig", self.list.currentData())
+        self._choices.keep(self._key, self.list.currentData())
+        self._show()
+
+    def _show(self) -> None:
+        if self.file:
+            self._choices.keep(self._key, str(self.file))
         with QSignalBlocker(self.dry_run):
             self.dry_run.setChecked(self.file is None)
         self.dry_run.setEnabled(self.file is not None)

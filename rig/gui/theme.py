@@ -1,16 +1,19 @@
 """The dark look, and the small widgets that every page is made of. All text is shown as plain text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from PyQt6.QtCore import Qt
+from PyQt6 import sip
+from PyQt6.QtCore import QEventLoop, Qt
 from PyQt6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QWheelEvent
 from PyQt6.QtWidgets import (
     QAbstractItemView,
     QApplication,
     QBoxLayout,
     QComboBox,
+    QDialog,
     QFrame,
     QHBoxLayout,
     QHeaderView,
@@ -94,8 +97,9 @@ class Choice(QComboBox):
         self.setMinimumContentsLength(12)
         self.setMaxVisibleItems(20)
 
-    def add_file(self, path: Path) -> None:
-        self.addItem(f"{path.name} (in {path.parent.name})", str(path))
+    def add_file(self, path: Path, usual: Path) -> None:
+        """Its folder is named only if that is not the usual one."""
+        self.addItem(path.stem if path.parent == usual else f"{path.stem} (in {path.parent.name})", str(path))
 
     def paintEvent(self, event: QPaintEvent | None) -> None:
         super().paintEvent(event)
@@ -109,11 +113,12 @@ class Choice(QComboBox):
 
 
 class Notice(QWidget):
-    """A problem, until it is dismissed or replaced. It takes no room while there is none."""
+    """A problem or a result, until it is dismissed or replaced. It takes no room while there is none."""
 
     def __init__(self) -> None:
         super().__init__()
         self.text = label("", "bad", wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         dismiss = button("Dismiss", self.hide)
         dismiss.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         layout = row(dismiss)
@@ -121,8 +126,8 @@ class Notice(QWidget):
         self.setLayout(layout)
         self.hide()
 
-    def tell(self, text: str) -> None:
-        self.text.setText(text)
+    def tell(self, text: str, role: Role = "bad") -> None:
+        say(self.text, text, role)
         self.setVisible(bool(text))
 
 
@@ -207,13 +212,43 @@ def confirm(parent: QWidget, question: str, yes: str) -> bool:
 
 def choose(parent: QWidget, question: str, *answers: str) -> str | None:
     """The answer that was pressed; None for Cancel."""
+    pressed: list[str] = []
+    wait_for(question_box(parent, question, {answer: partial(pressed.append, answer) for answer in answers}))
+    return pressed[0] if pressed else None
+
+
+def question_box(parent: QWidget, question: str, answers: Mapping[str, Callable[[], object]]) -> QMessageBox:
+    """Not yet shown. Each answer has what it does, and Cancel is the default."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, "cuerig", "", QMessageBox.StandardButton.Cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setText(question)
-    buttons = {box.addButton(answer, QMessageBox.ButtonRole.AcceptRole): answer for answer in answers}
+    for answer, action in answers.items():
+        box.addButton(button(answer, action), QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
-    box.exec()
-    return next((answer for pressed, answer in buttons.items() if pressed is box.clickedButton()), None)
+    box.setModal(False)
+    return box
+
+
+def wait_for(dialog: QDialog) -> bool:
+    """Whether it was accepted. It holds only the page that asked, so that another box's Stop can still be pressed."""
+    asker, focused, loop = dialog.parentWidget(), QApplication.focusWidget(), QEventLoop()
+    assert asker is not None
+    dialog.finished.connect(loop.quit)
+    dialog.destroyed.connect(loop.quit)
+    first = dialog.focusWidget()
+    asker.setEnabled(False)  # and its dialog with it, which loses its focus
+    dialog.setEnabled(True)
+    if first is not None:
+        first.setFocus()
+    dialog.show()
+    loop.exec()
+    if sip.isdeleted(dialog):
+        return False
+    dialog.deleteLater()
+    asker.setEnabled(True)
+    if focused is not None and not sip.isdeleted(focused) and focused.isVisible():
+        focused.setFocus()
+    return dialog.result() == QDialog.DialogCode.Accepted
 
 
 def _fill(layout: QBoxLayout, parts: tuple[QWidget | QLayout | None, ...], spacing: int) -> None:

@@ -75,6 +75,8 @@ class MainWindow(QWidget):
             self._launching -= 1
             if isinstance(result, UserError):
                 self.home.form.show_launched(str(result))
+                if not self.home.isVisible():
+                    self.problem.tell(f"{request.subject} was not started. {result}")
                 self.not_launched.emit(result)
             else:
                 self.home.form.show_launched()
@@ -114,7 +116,7 @@ class MainWindow(QWidget):
             return theme.confirm(self, "A session is starting, and will go on without the window.", LEAVE_RUNNING)
         if not (busy := self._busy()):
             return True
-        names = ", ".join(view.header.subject for view in busy)
+        names = ", ".join(view.who for view in busy)
         question = f"Still in a session: {names}.\n\nA session goes on without the window. Open cuerig to see it again."
         answer = theme.choose(self, question, LEAVE_RUNNING, STOP_ALL)
         stopped = True

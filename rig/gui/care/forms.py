@@ -65,6 +65,4 @@ class Form(QDialog):
 
     def ask(self) -> bool:
         """Whether something was saved."""
-        saved = self.exec() == QDialog.DialogCode.Accepted
-        self.deleteLater()
-        return saved
+        return theme.wait_for(self)

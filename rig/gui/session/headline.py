@@ -5,6 +5,7 @@ from PyQt6.QtGui import QResizeEvent
 from PyQt6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from analysis.record import Header
+from protocols.words import counted
 from rig.engine.status import OK, Status
 from rig.gui import theme
 
@@ -26,7 +27,7 @@ def clock(time_s: float) -> str:
 
 def summary(status: Status) -> str:
     ended = f"Ended: {'fault' if status.faulted else status.message}. " if status.over else ""
-    return f"{ended}{status.scored} trials scored."
+    return f"{ended}{counted(status.scored, 'trial')} scored."
 
 
 class Badge(QLabel):

@@ -29,6 +29,7 @@ class Running(SessionView):
     def __init__(self, live: LiveSession, data: Path) -> None:
         super().__init__(live, data)
         self.link = Link(self, self.folder)
+        self.who = f"{self.header.subject} on {self.header.rig.get('name')}"
         self.proceed = theme.button("Pause", self._proceed)
         self.proceed.setFixedWidth(104)
         self.stop = theme.button("Stop", self._stop, "danger")
@@ -54,6 +55,7 @@ class Running(SessionView):
         space.activated.connect(self._lick)
         self.link.changed.connect(self._show_status)
         self.link.refused.connect(self.complain)
+        self.link.ended.connect(self._show_unsent_note)
         self._show_status(self.link.status)
 
     def _show_status(self, status: Status) -> None:
@@ -78,9 +80,13 @@ class Running(SessionView):
         self.link.send(self.proceed.text().lower())
 
     def _stop(self) -> None:
-        question = f"End the session of {self.header.subject}? An ended session cannot be resumed."
-        if theme.confirm(self, question, "Stop the session") and not self.link.status.over:
-            self.link.send("stop")
+        """Nothing waits for the answer, so no other open question can hold it up."""
+        question = f"End the session of {self.who}? An ended session cannot be resumed."
+        box = theme.question_box(self, question, {"Stop the session": lambda: self.link.send("stop")})
+        box.finished.connect(box.deleteLater)
+        self.stop.clicked.connect(box.reject)
+        self.link.ended.connect(box.reject)
+        box.show()
 
     def _lick(self) -> None:
         if self.header.simulated and not self.link.status.over:
@@ -98,11 +104,15 @@ class Running(SessionView):
         if text.strip():
             in_background(self, lambda: self.link.remote.send("note", text=text), recorded, self.complain)
 
+    def _show_unsent_note(self) -> None:
+        if text := self.note.text().strip():
+            self.complain(f"The session ended before this note was stored: {text}")
+
     def _change(self) -> None:
         current = self.live.history.protocols[-1][1]
         dialog = ChangeDialog(self, current, lambda protocol: self.link.remote.send("change", protocol=protocol))
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setWindowTitle(f"Change the session of {self.header.subject}")
+        dialog.setWindowTitle(f"Change the session of {self.who}")
         # One at a time: a second would undo what the first had changed.
         self.change.setEnabled(False)
         dialog.finished.connect(lambda: self.change.setEnabled(True))

@@ -21,7 +21,7 @@ class SetupPage(QWidget):
     def __init__(self, data: Path, choices: Choices) -> None:
         super().__init__()
         self._choices = choices
-        self.rigs = RigChooser(choices)
+        self.rigs = RigChooser(choices, "set_up_rig")
         self.rigs.setFixedWidth(500)
         self.jobs = jobs = Jobs(data, self.rigs)
         self.doctor, self.valve, self.speaker = Doctor(jobs), Valve(jobs), Speaker(jobs)

@@ -25,7 +25,7 @@ class StartForm(QWidget):
         super().__init__()
         self._data, self._choices = data, choices
         self._simulated: bool | None = None
-        self.rigs, self.plan = RigChooser(choices), Plan(data, choices)
+        self.rigs, self.plan = RigChooser(choices, "rig"), Plan(data, choices)
         self.mouse, self.name, self.weight = theme.Choice(), QLineEdit(choices.last("dry_name", "demo")), QLineEdit()
         self.weight.setFixedWidth(90)
         self.last_weight = theme.label("", "muted", wrap=True)
@@ -55,6 +55,7 @@ class StartForm(QWidget):
     def refresh(self) -> None:
         """Takes in what other pages, or other programs, may have changed."""
         self.rigs.refresh()
+        self._rig_changed()
         self._no_rig.setHidden(bool(self._choices.files("rigs")))
         self.plan.refresh()
         self._list_mice()
@@ -83,6 +84,7 @@ class StartForm(QWidget):
         self.complain(problem)
         if not problem:
             self.mouse.setCurrentIndex(-1)  # so that the next box does not get this mouse
+            self.dry_run.fault.setCurrentIndex(0)
 
     def _subject(self) -> str:
         return self.name.text().strip() if self._simulated else self.mouse.currentData() or ""

@@ -40,7 +40,7 @@ class Plan(QWidget):
             self.list.clear()
             self.list.addItem(self._proposal_title(), PROPOSED)
             for path in self._choices.files("protocols"):
-                self.list.add_file(path)
+                self.list.add_file(path, self._choices.folder("protocols"))
             for name in built_in_protocols():
                 self.list.addItem(name, name)
             with suppress(UserError):  # the proposal tells what is wrong with the curriculum

@@ -2,7 +2,9 @@
 
 from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtTest import QTest
-from PyQt6.QtWidgets import QLabel, QLineEdit, QPushButton
+from PyQt6.QtWidgets import QDialog, QLabel, QLineEdit, QPushButton
+
+from rig.gui.editor.page import ChangeDialog
 
 
 def press(widget, text):
@@ -23,8 +25,11 @@ class Person:
         self.answers += answers
 
     def _answer(self):
-        if not (dialog := self.app.activeModalWidget()):
+        shown = [each for each in self.app.topLevelWidgets() if isinstance(each, QDialog) and each.isVisible()]
+        asking = [each for each in shown if each.isEnabled() and not isinstance(each, ChangeDialog)]
+        if not asking:
             return
+        dialog = asking[0]
         shown = " ".join(label.text() for label in dialog.findChildren(QLabel))
         if not self.answers or self.answers[0][0] not in shown:
             self.surprises.append(shown)

@@ -94,6 +94,19 @@ def test_a_remembered_rig_whose_file_is_gone_does_not_become_a_dry_run(new_windo
     assert f"Cannot read {path}" in form.message.text()
 
 
+def test_work_on_another_rig_does_not_change_the_one_that_is_about_to_start(new_window, data):
+    (data / "rigs").mkdir(parents=True)
+    for name in ("box1", "box2"):
+        shutil.copy(BUILT_IN / "usb-6001.toml", data / "rigs" / f"{name}.toml")
+    window = new_window()
+    visit(window, window.set_up).rigs.list.setCurrentText("box2")
+    shutil.copy(BUILT_IN / "usb-6001.toml", data / "rigs" / "box0.toml")
+    window.tabs.setCurrentWidget(window.home)
+    assert window.home.form.rigs.rig().name == "box1"
+    (data / "rigs" / "box1.toml").unlink()
+    assert "Cannot read" in new_window().home.form.message.text()
+
+
 def test_replay_scrubs_plays_to_its_end_and_takes_other_models(new_window, data, until, tmp_path, monkeypatch):
     agent = FixedWait(Protocol().changed(limits={"trials": 40}), 4)
     trials = load_session(quick_session(sessions_folder(data, "m1", True), agent, 1, "m1")).trials

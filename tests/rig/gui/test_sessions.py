@@ -5,15 +5,16 @@ import sys
 from pathlib import Path
 
 import pytest
-from PyQt6.QtCore import Qt
+from PyQt6.QtCore import Qt, QTimer
 from PyQt6.QtGui import QDesktopServices
-from PyQt6.QtWidgets import QLabel
+from PyQt6.QtWidgets import QApplication, QLabel, QMessageBox
 
 from analysis.session import load_session
 from analysis.verify import verify
 from protocols.events import STOPPED_EARLY
 from protocols.spec import Protocol
 from rig.devices.config import load_rig
+from rig.gui import theme
 from rig.gui.boxes import Alarm
 from rig.gui.editor.page import ChangeDialog
 from rig.gui.window import LEAVE_RUNNING, STOP_ALL
@@ -137,7 +138,7 @@ def test_a_fault_in_one_box_shows_on_every_page_and_touches_no_other(new_window,
     assert events(sound, "interrupt") == []
 
     for answer, closes in (("Cancel", False), (LEAVE_RUNNING, True)):
-        person.will(("Still in a session: sound, broken", {}, answer))
+        person.will(("Still in a session: sound on sim, broken on sim", {}, answer))
         assert window.close() == closes
         assert len(running_sessions(window.data)) == 2
     window = new_window()
@@ -159,6 +160,37 @@ def test_a_mouse_that_stops_licking_early_raises_an_alarm_that_can_be_dismissed(
     until(lambda: view.link.status.time_s > seen_s)
     assert not alarm.isVisible()
     assert STOPPED_EARLY in view.hint.text()
+
+
+def test_open_questions_hold_up_no_stop(new_window, start, until, person):
+    window = new_window()
+    view = start(window, "m1", speed=4)
+    until(lambda: state(view) == "RUNNING")
+    person.timer.stop()
+    view.note.setText("left paw")
+    view.stop.click()
+    stop_question, seen = view.findChild(QMessageBox), []
+
+    def meanwhile():
+        seen.append((QApplication.activeModalWidget(), view.stop.isEnabled(), window.home.form.isEnabled()))
+        press(stop_question, "Stop the session")
+        until(lambda: state(view) == "ENDED")
+        press(window.home.form.findChild(QMessageBox), "Yes")
+
+    QTimer.singleShot(0, meanwhile)
+    assert theme.confirm(window.home.form, "Is this the right mouse?", "Yes")
+    assert seen == [(None, True, False)]
+    assert window.home.form.isEnabled()
+    assert view.problem.text.text().endswith("before this note was stored: left paw")
+    assert not window.findChild(Alarm).isVisible()
+
+
+def test_a_session_that_ends_by_itself_says_so_on_every_page(new_window, start, until):
+    window = new_window()
+    start(window, "m1", speed=16, protocol=Protocol().changed(limits={"trials": 1}))
+    window.tabs.setCurrentWidget(window.today)
+    alarm = window.findChild(Alarm)
+    until(lambda: alarm.isVisible() and alarm.text.text() == "ENDED, m1 on sim: trial limit.")
 
 
 def test_an_engine_that_dies_raises_an_alarm(new_window, start, until):
