@@ -77,6 +77,16 @@ class Rows:
         """By every route, voided trials included."""
         return sum(event.value or 0.0 for event in self.events if event.kind == Kind.VALVE)
 
+    @property
+    def voided(self) -> set[int | None]:
+        return {event.trial for event in self.events if event.kind == Kind.VOID}
+
+    @property
+    def scored(self) -> int:
+        """Trials that were neither aborted nor voided."""
+        voided = self.voided
+        return sum(trial.outcome != "aborted" and trial.trial not in voided for trial in self.trials)
+
     def extend(self, later: "Rows") -> None:
         for name, rows in vars(later).items():
             getattr(self, name).extend(rows)

@@ -66,13 +66,13 @@ class Session:
         """
         rows = self.rows.trials + self._left_open()
         trials = pd.DataFrame(rows, columns=list(Trial._fields)).astype(_TRIAL_TYPES)
-        voided = trials["trial"].isin(list(self._details(Kind.VOID)))
+        voided = trials["trial"].isin(self.rows.voided)
         trials.loc[voided, "outcome"] = "aborted"
         trials.loc[voided, ["lick_s", "wait_steps", "wait_s"]] = np.nan
         step_trials = self.step_array["trial"]
         numbers = trials["trial"].to_numpy()
         trials["steps"] = np.searchsorted(step_trials, numbers + 1) - np.searchsorted(step_trials, numbers)
-        stimulated = self._details(Kind.STIMULATION)
+        stimulated = {event.trial: event.detail for event in self._events if event.kind == Kind.STIMULATION}
         trials["stimulation"] = pd.Series([stimulated.get(number, "") for number in numbers], dtype="str")
         return trials
 
@@ -83,11 +83,18 @@ class Session:
     @cached_property
     def events(self) -> pd.DataFrame:
         types = {"time_s": "float64", "kind": "str", "detail": "str", "trial": "Int64", "value": "float64"}
-        events = pd.DataFrame(self.rows.events, columns=list(Event._fields)).astype(types)
+        events = pd.DataFrame(self._events, columns=list(Event._fields)).astype(types)
         return events.sort_values("time_s", kind="stable", ignore_index=True)
 
-    def _details(self, kind: Kind) -> dict[int | None, str]:
-        return {event.trial: event.detail for event in self.rows.events if event.kind == kind}
+    @cached_property
+    def _events(self) -> list[Event]:
+        """A train has the length that it really ran for, and is left out if it was cut before its first pulse."""
+        ran_s = {event.trial: event.value for event in self.rows.events if event.kind == Kind.TRAIN_CUT}
+        events = (
+            event._replace(value=ran_s.get(event.trial, event.value)) if event.kind == Kind.STIMULATION else event
+            for event in self.rows.events
+        )
+        return [event for event in events if event.kind != Kind.STIMULATION or event.value]
 
     def _left_open(self) -> list[Trial]:
         last_scored = self.rows.trials[-1].trial if self.rows.trials else 0

@@ -127,6 +127,11 @@ class Scorer:
         return first
 
     @property
+    def protocols(self) -> list[tuple[int, Protocol]]:
+        """Each with its first trial."""
+        return [(first, protocol) for first, protocol, _ in self._protocols]
+
+    @property
     def next_protocol(self) -> Protocol:
         return self._protocols[-1][1]
 

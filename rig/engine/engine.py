@@ -4,14 +4,13 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from protocols.errors import UserError
 from protocols.events import Event, Kind
 from protocols.scoring import Scorer
-from protocols.spec import Protocol
 from rig.devices.fault import Fault
 from rig.devices.wired import Devices
 from rig.engine.licks import LickDetector
@@ -22,30 +21,32 @@ from rig.engine.status import State, Status
 from rig.engine.stimulation import Stimulator
 from rig.engine.warnings import Warnings
 
-MAX_NOTE_LETTERS = 10_000
 _SETTLES_WITHIN_S = 10.0
 _LAST_TRIAL_MAY_TAKE_S = 120.0
+_HELD_FOR_S = 0.5
+
+
+class _Order(NamedTuple):
+    action: Callable[[], None]
+    done: Future[None]
+    given_s: float
 
 
 class Engine:
-    """Make it before the devices open, since that compiles its kernels. Only `submit`, `abort` and `status`
+    """Make it before the devices open, since that compiles its kernels. Only `order`, `abort` and `status`
     may be called from other threads."""
 
     def __init__(self, setup: Setup) -> None:
-        self._setup, self._host = setup, setup.host
+        self.setup, self._host = setup, setup.host
         self.state: State = "starting"
         self.time_s = 0.0
         self.scorer = Scorer(setup.protocol, setup.seed, lambda *_: None)  # each Loop connects its valve
-        self._journal = Journal()
-        self._protocols = [(0, setup.protocol)]
-        stimulator = (
-            Stimulator(self._protocols, setup.seed, self.scorer, self._journal.log) if setup.rig.laser else None
-        )
-        self._stimulator = stimulator
-        self._loop: Loop | None = None
+        self.journal = Journal()
+        self.stimulator = Stimulator(setup.seed, self.scorer, self.journal.log) if setup.rig.laser else None
+        self.loop: Loop | None = None
         self._session_time: Callable[[], float] = lambda: 0.0
-        self._orders: deque[tuple[Callable[[], None], Future[None]]] = deque()
-        self._warnings = Warnings(setup, self._journal.log)
+        self._orders: deque[_Order] = deque()
+        self._warnings = Warnings(setup, self.journal.log)
         self._fault: Fault | None = None
         self._ending = ""
         self._wants_to_run = not setup.wait_for_start
@@ -66,16 +67,16 @@ class Engine:
         finally:
             devices.close()
             while self._orders:
-                self._orders.popleft()[1].set_exception(UserError("The session has ended."))
+                self._orders.popleft().done.set_exception(UserError("The session has ended."))
 
-    def submit(self, command: str, **arguments: Any) -> Future[None]:
-        """Queues one of the commands below. The future raises UserError if it is refused."""
+    def order(self, action: Callable[[], None]) -> Future[None]:
+        """Queues `action` for the engine's own thread."""
         done: Future[None] = Future()
-        self._orders.append((lambda: getattr(self, f"_do_{command}")(**arguments), done))
+        self._orders.append(_Order(action, done, self.time_s))
         return done
 
     def abort(self, cause: str) -> None:
-        self._orders.append((lambda: self._fail(Fault("operator", cause), final=True), Future()))
+        self.order(lambda: self._fail(Fault("operator", cause), final=True))
 
     def status(self) -> Status:
         task, fault = self.scorer.task, self._fault
@@ -89,18 +90,53 @@ class Engine:
             str(fault or self._ending),
             fault is not None,
             self._warnings.current(),
-            self._warnings.health(fault, self._loop is not None),
+            self._warnings.health(fault, self.loop is not None),
         )
+
+    def accept(self, command: str, *states: State) -> None:
+        """Records the command, or refuses it outside `states`."""
+        if self.state not in states or (self._ending and command != "stop"):
+            raise UserError(f"Cannot {command} now: the session is {'ending' if self._ending else self.state}.")
+        self.log(Kind.COMMAND, command)
+
+    def start(self) -> None:
+        self.accept("start", "starting", "ready")
+        self._wants_to_run = True
+        self._get_ready()
+
+    def pause(self) -> None:
+        self.accept("pause", "starting", "running")
+        self._wants_to_run, self.state = False, "paused"
+        self._interrupt("pause")
+
+    def resume(self) -> None:
+        if self.loop and (sensor := self.loop.senses.detector.trouble()):
+            raise UserError(str(sensor))
+        self.accept("resume", "paused", "fault")
+        if self._recorder.trouble():
+            self._recorder.mend()
+        self._wants_to_run |= self.state == "paused"
+        if self.loop is None:
+            self._connect(self.setup.open_devices())
+        self._fault = None
+        self._get_ready()
+
+    def stop(self) -> None:
+        self.accept("stop", self.state)
+        self._wind_down(self._ending or ("fault" if self._fault else "stopped"))
+
+    def log(self, kind: Kind, detail: str, trial: int | None = None, value: float | None = None) -> None:
+        self.journal.log(Event(max(self.time_s, self.scorer.heard_s), kind, detail, trial, value))
 
     def _guarded(self, work: Callable[[], None]) -> None:
         try:
             work()
         except Fault as fault:
-            self._fail(fault, final=self._setup.end_at_fault or bool(self._ending))
+            self._fail(fault, final=self.setup.end_at_fault or bool(self._ending))
 
     def _spin(self) -> None:
         while not self._over():
-            if loop := self._loop:
+            if loop := self.loop:
                 loop.turn()
                 self.time_s = loop.senses.read_s
                 if loop.conductor.ends and self.scorer.heard_s >= loop.conductor.ends[0]:
@@ -108,23 +144,27 @@ class Engine:
             else:
                 self._host.wait_until(self._host.now_s() + BATCH_S)
                 self.time_s = self._session_time()
-            if self._orders and not self._over():
-                self._obey(*self._orders.popleft())
+            if self._orders and not self._over() and not self._holds(self._orders[0]):
+                self._obey(self._orders.popleft())
             if self.time_s >= self._chores_due_s and not self._over():
                 self._do_chores()
+
+    def _holds(self, order: _Order) -> bool:
+        """A trial whose first cue is on its way may have had its TTL and its trigger, so no pause may take it back."""
+        return self.scorer.committed_trial > self.scorer.task["trial"] and self.time_s < order.given_s + _HELD_FOR_S
 
     def _over(self) -> bool:
         return self.state == "ended"
 
     def _do_chores(self) -> None:
-        self._chores_due_s, loop = self.time_s + 0.9 * BATCH_S, self._loop
+        self._chores_due_s, loop = self.time_s + 0.9 * BATCH_S, self.loop
         if loop:
             loop.maintain()
-        self._recorder.put(self._journal.take())
-        if self._setup.disk_lead is not None:
-            self._recorder.catch_up(self._setup.disk_lead)
+        self._recorder.put(self.journal.take())
+        if self.setup.disk_lead is not None:
+            self._recorder.catch_up(self.setup.disk_lead)
         sensor = loop.senses.detector.trouble() if loop else None
-        self._warnings.update(self.time_s, self.scorer, sensor, self._recorder.slow and self._setup.disk_lead is None)
+        self._warnings.update(self.time_s, self.scorer, sensor, self._recorder.slow and self.setup.disk_lead is None)
         if self.state != "fault" and (disk := self._recorder.trouble()):
             raise disk
         if sensor and self._wants_to_run and self.state in ("starting", "running"):
@@ -137,8 +177,8 @@ class Engine:
         grace_s = _LAST_TRIAL_MAY_TAKE_S if self.state == "running" else 0
         if overdue_s > grace_s and not self._ending and self.state not in ("starting", "baseline"):
             self._wind_down("time limit")
-        if self._loop and self.state in ("starting", "baseline"):
-            self._move_on(self._loop)
+        if self.loop and self.state in ("starting", "baseline"):
+            self._move_on(self.loop)
 
     def _move_on(self, loop: Loop) -> None:
         if self.state == "baseline":
@@ -150,7 +190,7 @@ class Engine:
             self.state = "ready" if self._began_s is None else "paused"
         elif loop.senses.settled and loop.conductor.clock.locked:
             if self._began_s is None:
-                self._began_s = self.time_s + self._setup.rig.ttl.baseline_before_s
+                self._began_s = self.time_s + self.setup.rig.ttl.baseline_before_s
             if self.time_s < self._began_s:
                 self._start_baseline("before", self._began_s - self.time_s)
                 return
@@ -165,38 +205,33 @@ class Engine:
 
     def _start_baseline(self, which: str, duration_s: float) -> None:
         self.state, self._state_until_s = "baseline", self.time_s + duration_s
-        self._log(Kind.BASELINE, which, value=duration_s)
+        self.log(Kind.BASELINE, which, value=duration_s)
 
     def _connect(self, devices: Devices) -> None:
         try:
-            loop = Loop(self._setup, devices, self.scorer, self._journal, self._stimulator, self._session_time)
+            loop = Loop(self.setup, devices, self.scorer, self.journal, self.stimulator, self._session_time)
         except Fault:
             devices.close()
             raise
         # While the devices are closed the session's clock runs on the PC's, from their last known offset.
-        self._loop, self._session_time, self.time_s = loop, loop.senses.now_s, loop.senses.start_s
+        self.loop, self._session_time, self.time_s = loop, loop.senses.now_s, loop.senses.start_s
         self._get_ready()
 
     def _disconnect(self) -> None:
-        loop, self._loop = self._loop, None
+        loop, self.loop = self.loop, None
         if loop:
             loop.devices.close()
             loop.keep_signal()
             offset_s = max(loop.senses.now_s(), self.time_s) + 0.002 - self._host.now_s()
             self._session_time = lambda: self._host.now_s() + offset_s
 
-    def _running_loop(self) -> Loop:
-        if self._loop is None:
-            raise UserError("The devices are closed. Mend the fault and resume first.")
-        return self._loop
-
     def _interrupt(self, reason: str) -> None:
-        loop = self._loop
+        loop = self.loop
         if loop and loop.conductor.playing:
             loop.conductor.silence()
             self.scorer.interrupt()
             loop.collect()
-            self._journal.log(Event(self.scorer.heard_s, Kind.INTERRUPT, reason))
+            self.journal.log(Event(self.scorer.heard_s, Kind.INTERRUPT, reason))
         if loop:
             loop.lower_outputs()
 
@@ -205,7 +240,7 @@ class Engine:
         with suppress(Fault):
             self._interrupt("fault")
         self._void_spoilt(fault)
-        self._log(Kind.FAULT, str(fault))
+        self.log(Kind.FAULT, str(fault))
         # With a bad sensor or disk the devices run on, so that the operator can watch the lick signal.
         if fault.device not in ("lick sensor", "disk"):
             self._disconnect()
@@ -214,103 +249,36 @@ class Engine:
             self._end()
 
     def _void_spoilt(self, fault: Fault) -> None:
-        scored = self._journal.scored
+        scored = self.journal.scored
         while fault.since_s is not None and scored and scored[-1][1] >= fault.since_s:
             self.scorer.void()
-            self._journal.log(Event(self.scorer.heard_s, Kind.VOID, fault.device, scored.pop()[0]))
+            self.journal.log(Event(self.scorer.heard_s, Kind.VOID, fault.device, scored.pop()[0]))
 
     def _wind_down(self, reason: str) -> None:
         self._ending = reason
         self._interrupt(reason)
-        baseline_s = self._setup.rig.ttl.baseline_after_s
-        if baseline_s and self._loop and self.state in ("running", "paused"):
+        baseline_s = self.setup.rig.ttl.baseline_after_s
+        resuming = self.state == "starting" and self.scorer.task["step"] >= 0
+        if baseline_s and self.loop and (resuming or self.state in ("running", "paused")):
             self._start_baseline("after", baseline_s)
         else:
             self._end()
 
     def _end(self) -> None:
         self._disconnect()
-        self._log(Kind.END, self._ending)
-        self._recorder.put(self._journal.take())
+        self.log(Kind.END, self._ending)
+        self._recorder.put(self.journal.take())
         self.state = "ended"
 
-    def _log(self, kind: Kind, detail: str, trial: int | None = None, value: float | None = None) -> None:
-        self._journal.log(Event(max(self.time_s, self.scorer.heard_s), kind, detail, trial, value))
-
-    def _obey(self, order: Callable[[], None], done: Future[None]) -> None:
+    def _obey(self, order: _Order) -> None:
         try:
-            order()
+            order.action()
         except UserError as error:
-            done.set_exception(error)
+            order.done.set_exception(error)
             if isinstance(error, Fault):
                 raise
         else:
-            done.set_result(None)
-
-    def _accept(self, command: str, *states: State) -> None:
-        if self.state not in states or (self._ending and command != "stop"):
-            raise UserError(f"Cannot {command} now: the session is {'ending' if self._ending else self.state}.")
-        self._log(Kind.COMMAND, command)
-
-    def _do_start(self) -> None:
-        self._accept("start", "starting", "ready")
-        self._wants_to_run = True
-        self._get_ready()
-
-    def _do_pause(self) -> None:
-        self._accept("pause", "starting", "running")
-        self._wants_to_run, self.state = False, "paused"
-        self._interrupt("pause")
-
-    def _do_resume(self) -> None:
-        if self._loop and (sensor := self._loop.senses.detector.trouble()):
-            raise UserError(str(sensor))
-        self._accept("resume", "paused", "fault")
-        if self._recorder.trouble():
-            self._recorder.mend()
-        self._wants_to_run |= self.state == "paused"
-        if self._loop is None:
-            self._connect(self._setup.open_devices())
-        self._fault = None
-        self._get_ready()
-
-    def _do_stop(self) -> None:
-        self._accept("stop", self.state)
-        self._wind_down(self._ending or ("fault" if self._fault else "stopped"))
-
-    def _do_water(self, volume_ul: float | None = None) -> None:
-        volume_ul = self.scorer.protocol.trial.reward_ul if volume_ul is None else volume_ul
-        self._setup.valve.duration_s(volume_ul)
-        if not self.scorer.has_room_for(volume_ul):
-            raise UserError("That drop would pass the session's water limit. Top the mouse up after the session.")
-        self._accept("water", "starting", "ready", "baseline", "running", "paused")
-        loop = self._running_loop()
-        loop.give_water(volume_ul, "manual", int(self.scorer.task["trial"]))
-        self.scorer.water_ul += volume_ul
-        loop.devices.valve.finish()
-
-    def _do_note(self, text: str) -> None:
-        if len(text) > MAX_NOTE_LETTERS:
-            raise UserError(f"A note may have {MAX_NOTE_LETTERS:,} letters. Shorten it.")
-        self._log(Kind.NOTE, text.encode(errors="replace").decode(), int(self.scorer.task["trial"]))
-
-    def _do_change(self, protocol: Protocol) -> None:
-        changes = self.scorer.next_protocol.differences(protocol)
-        if fixed := [key for key in changes if key.startswith(("step_s", "sounds."))]:
-            raise UserError(f"{fixed[0]} cannot change during a session. Stop, and start a new session with it.")
-        if not changes:
-            return
-        self._setup.check_protocol(protocol)
-        if self._loop and any(key.startswith("stimulation.") for key in changes):
-            try:
-                self._loop.try_laser(protocol)
-            except Fault as refusal:
-                raise UserError(str(refusal)) from None
-        self._accept("change", self.state)
-        entry = (self.scorer.change(protocol), protocol)
-        self._protocols.append(entry)
-        self._journal.rows.protocols.append(entry)
-        self._log(Kind.CHANGE, "; ".join(f"{key}: {old} → {new}" for key, (old, new) in changes.items()), entry[0])
+            order.done.set_result(None)
 
 
 def _compile_kernels(setup: Setup) -> None:

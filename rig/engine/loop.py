@@ -6,7 +6,6 @@ from collections.abc import Callable
 from analysis.record import Rows
 from protocols.events import Event, Kind, Step
 from protocols.scoring import Scorer
-from protocols.spec import Protocol
 from rig.devices.wired import Devices
 from rig.engine.conductor import Conductor
 from rig.engine.senses import Senses
@@ -58,7 +57,6 @@ class Loop:
         self.signals = Signals(rig, lines, senses, host, scorer, latency.write_offset_s, sync_seed, journal.log)
         if stimulator and outputs and outputs.laser and rig.daq:
             stimulator.connect(outputs.laser, self.signals, rig.daq.read_s)
-            self.try_laser(scorer.next_protocol)
         if outputs:
             outputs.start_watchdog()
         self._fed_s = senses.start_s
@@ -134,12 +132,6 @@ class Loop:
         if self.devices.outputs and self.senses.read_s - self._fed_s > _FEEDS_WATCHDOG_S:
             self._fed_s = self.senses.read_s
             self.devices.outputs.feed_watchdog()
-
-    def try_laser(self, protocol: Protocol) -> None:
-        """So that a device that cannot give the protocol's train says so now, not at a trigger."""
-        outputs = self.devices.outputs
-        if outputs and outputs.laser and protocol.stimulation.share:
-            outputs.laser.arm(protocol.stimulation)
 
     def lower_outputs(self) -> None:
         self._valve.finish()

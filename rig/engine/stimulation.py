@@ -9,9 +9,11 @@ from analysis.models.bayes import JointBayes
 from analysis.models.play import YokedPlayer
 from analysis.record import steps_array
 from protocols.draws import Stream, is_armed, uniform
+from protocols.errors import UserError
 from protocols.events import Event, Kind, Phase, Step, Trial
 from protocols.scoring import Scorer
-from protocols.spec import Protocol, Stimulation
+from protocols.spec import Stimulation
+from rig.devices.fault import Fault
 from rig.devices.ni_outputs import PulseTrain
 from rig.engine.signals import Signals
 
@@ -32,22 +34,30 @@ class _Due(NamedTuple):
 class Stimulator:
     """Lives for a whole session, and is given the devices with `connect` each time they open."""
 
-    def __init__(
-        self, protocols: list[tuple[int, Protocol]], seed: int, scorer: Scorer, log: Callable[[Event], None]
-    ) -> None:
-        self._protocols, self._seed, self._scorer, self._log = protocols, seed, scorer, log
-        self._belief = YokedPlayer(JointBayes(protocols[0][1]))
+    def __init__(self, seed: int, scorer: Scorer, log: Callable[[Event], None]) -> None:
+        self._seed, self._scorer, self._log = seed, scorer, log
+        self._belief = YokedPlayer(JointBayes(scorer.protocol))
         self._belief.hear(steps_array([]))  # compiles, before the devices start
         uniform(seed, Stream.SHAM, 0)
         is_armed(seed, 0, 0.0)
         self._heard: list[Step] = []
         self._triggered_trial = 0
         self._due: _Due | None = None
+        self._latest: Event | None = None  # the train that may still be running
         self._rests_until_s = 0.0
         self._drawn = Counter[float]()
 
     def connect(self, laser: PulseTrain, signals: Signals, read_s: float) -> None:
         self._laser, self._signals, self._lead_s = laser, signals, read_s + _MARGIN_S
+        self._pulses_tried = 0
+        self._try(self._scorer.next_protocol.stimulation)
+
+    def admit(self, train: Stimulation) -> None:
+        """Raises UserError if the session cannot change to `train`."""
+        try:
+            self._try(train)
+        except Fault as refusal:
+            raise UserError(str(refusal)) from None
 
     def steps_heard(self, steps: list[Step]) -> None:
         self._heard += steps
@@ -87,13 +97,28 @@ class Stimulator:
         if real:
             self._laser.start(delay_s)
         start_s = self._signals.now_s() + delay_s  # the counter began as that call ended
-        self._log(Event(start_s, Kind.STIMULATION, "stim" if real else "sham", due.trial, train.train_s))
+        self._latest = Event(start_s, Kind.STIMULATION, "stim" if real else "sham", due.trial, train.train_s)
+        self._log(self._latest)
         # The rest keeps the duty cycle under its cap across trials too.
         self._rests_until_s = start_s + train.train_s + train.pulse_s
 
     def interrupt(self) -> None:
-        self._due = None
+        self._due, latest, now_s = None, self._latest, self._signals.now_s()
+        if latest and self._is_running():
+            self._log(Event(now_s, Kind.TRAIN_CUT, "", latest.trial, max(now_s - latest.time_s, 0.0)))
+        self._latest = None
         self._laser.stop()
+
+    def _is_running(self) -> bool:
+        return self._latest is not None and self._signals.now_s() < self._latest.time_s + (self._latest.value or 0)
+
+    def _try(self, train: Stimulation) -> None:
+        """So that a device that cannot give the train says so now, not at a trigger. Two pulses prove any number."""
+        if train.share and self._pulses_tried < min(train.pulses, 2):
+            if self._is_running():
+                raise UserError("The laser is on, and this change would cut its pulse. Apply it again in a moment.")
+            self._laser.arm(train)
+            self._pulses_tried = train.pulses
 
     def _train_of(self, trial: int) -> Stimulation | None:
         train = self._scorer.protocol_of(trial).stimulation
@@ -113,11 +138,11 @@ class Stimulator:
         return (uniform(self._seed, Stream.SHAM, round(theta * 1e6) * 100_000 + pair) < 0.5) != bool(second)
 
     def _update_belief(self) -> None:
-        self._belief.hear(steps_array(self._heard), self._protocols)
+        self._belief.hear(steps_array(self._heard), self._scorer.protocols)
         self._heard = []
 
     def _p_safe_ahead(self) -> float:
         # A lick may yet change the coming steps, so only a copy of the filter hears them.
         self._update_belief()
         coming = steps_array(self._scorer.steps + self._scorer.coming)
-        return float(copy.deepcopy(self._belief).hear(coming, self._protocols)["p_safe"][-1])
+        return float(copy.deepcopy(self._belief).hear(coming, self._scorer.protocols)["p_safe"][-1])

@@ -82,7 +82,7 @@ class Remote:
                 last,
                 time_s=max(last.time_s, reader.signal_end_s()),
                 trial=max(last.trial, rows.trials[-1].trial if rows.trials else 0),
-                scored=sum(trial.outcome != "aborted" for trial in rows.trials),
+                scored=rows.scored,
                 water_ul=rows.water_ul,
             )
         if Kind.END not in details:

@@ -13,17 +13,10 @@ from threading import Thread
 from typing import Any
 
 from protocols.errors import UserError
-from protocols.settings import validated
-from protocols.spec import Protocol
+from rig.engine.commands import submit
 from rig.engine.engine import Engine
 from rig.session.running import Address
 
-_ARGUMENTS: dict[str, dict[str, Callable[[Any], Any]]] = {
-    **{command: {} for command in ("start", "pause", "resume", "stop")},
-    "water": {"volume_ul": float},
-    "note": {"text": str},
-    "change": {"protocol": lambda table: validated(Protocol, table, "The changed protocol")},
-}
 _LONGEST_MESSAGE = 1_000_000
 _OBEYED_WITHIN_S = 15.0
 
@@ -64,15 +57,10 @@ class Server:
     def _obey(self, command: str, given: dict[str, Any]) -> None:
         if command == "lick" and self._touch_spout:
             self._touch_spout()
-        elif command in _ARGUMENTS and given.keys() <= _ARGUMENTS[command].keys():
-            arguments = {name: _ARGUMENTS[command][name](value) for name, value in given.items()}
-            if command in ("note", "change") and not arguments:
-                raise UserError(f"{command} needs its {next(iter(_ARGUMENTS[command]))}.")
+        elif command != "status":
             if self._engine.state == "ended":
                 raise UserError("The session has ended.")
             try:
-                self._engine.submit(command, **arguments).result(_OBEYED_WITHIN_S)
+                submit(self._engine, command, **given).result(_OBEYED_WITHIN_S)
             except TimeoutError:
                 raise UserError(f"The engine has not yet answered '{command}'. Watch its state.") from None
-        elif command != "status":
-            raise UserError(f"This session does not take the command '{command}' in that form.")

@@ -9,6 +9,7 @@ from analysis.session import load_session
 from analysis.verify import verify
 from protocols.spec import load_protocol
 from rig.devices.config import load_rig
+from rig.engine.commands import submit
 from rig.session.request import DryRun, SessionRequest
 from rig.session.run import run_session
 
@@ -55,7 +56,7 @@ def dry_run(data, rig=None, protocol=None, script=(), each_read=None, seed=1, wa
         def on_advance(time_s):
             while waiting and waiting[0][0] <= time_s:
                 _, command, *arguments = waiting.pop(0)
-                run.answers.append(run.engine.submit(command, **(arguments[0] if arguments else {})))
+                run.answers.append(submit(run.engine, command, **(arguments[0] if arguments else {})))
             if not run.statuses or run.statuses[-1][1].state != run.engine.state:
                 run.statuses.append((time_s, run.engine.status()))
             if each_read:

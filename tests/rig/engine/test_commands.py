@@ -46,6 +46,26 @@ def test_after_stop_nothing_sounds_and_nothing_opens(data):
     assert (run.status.message, run.events("baseline").detail.tolist()) == ("stopped", ["before", "after"])
 
 
+def test_stop_just_after_resume_keeps_the_closing_baseline(data):
+    script = [(5, "pause"), (7, "resume"), (7, "stop")]
+    run = dry_run(data, simulated(ttl={"baseline_after_s": 3}), script=script)
+    assert run.events("baseline").detail.tolist() == ["after"] and run.status.time_s > 10
+
+
+def test_a_pause_at_a_trials_very_onset_leaves_one_ttl_a_trial(data):
+    onset_s = dry_run(data, protocol=short(1)).session.trials.start_s[0]
+    for pause_s in onset_s + np.arange(-0.04, 0.02, 0.005):
+        run = dry_run(data, protocol=short(1), script=[(pause_s, "pause"), (pause_s + 1, "resume")])
+        assert run.pulses("port0/line1")[:, 0] == pytest.approx(run.session.trials.start_s.tolist(), abs=0.005)
+
+
+def test_stop_is_obeyed_where_a_new_trial_is_always_on_its_way(data):
+    trial = {"hazard_per_step": 1, "min_unsafe_steps": 0, "window_steps": 1, "iti_min_steps": 1, "iti_max_steps": 1}
+    protocol = short(200, step_s=0.05, sounds={"duration_s": 0.04}, trial=trial, limits={"satiation_misses": 0})
+    run = dry_run(data, simulated(sound={"latency_s": 0.25}), protocol, [(5, "stop")], mouse="silent")
+    assert run.status.message == "stopped" and 4 < run.session.steps.onset_s.max() < 5.6
+
+
 def test_nothing_begins_before_start_but_water_and_notes_work(data):
     script = [(2, "water", {"volume_ul": 5}), (2, "water"), (3, "note", {"text": "<b>µ</b>"}), (10, "start")]
     run = dry_run(data, protocol=short(1), script=script, wait_for_start=True)

@@ -47,6 +47,17 @@ def test_a_train_is_cut_by_any_interruption(data, how):
     run = dry_run(data, protocol=protocol, script=[*script, (start_s + 9, "stop")], faults=faults)
     assert start_s + 0.9 < run.pulses("ctr1").max() < start_s + 1.3
     assert run.pulses("port0/line4").max() < start_s + 1.3
+    (train,) = run.events("stimulation").query("detail == 'stim'").itertuples()
+    assert train.time_s + train.value == pytest.approx(run.pulses("port0/line4").max(), abs=0.005)
+
+
+@pytest.mark.parametrize(("before", "refused"), [({"pulses": 40}, False), ({"pulses": 1, "pulse_s": 2}, True)])
+def test_a_change_does_not_cut_a_train(data, before, refused):
+    protocol = stimulating(2, **before)
+    whole = dry_run(data, protocol=protocol).pulses("ctr1")
+    run = dry_run(data, protocol=protocol, script=[(whole[0, 0] + 1, "change", {"protocol": stimulating(2)})])
+    assert run.pulses("ctr1") == pytest.approx(whole)
+    assert bool(run.answers[0].exception()) == refused
 
 
 def test_devices_that_cannot_time_the_pulses_are_refused(data):
