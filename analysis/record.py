@@ -7,10 +7,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -176,7 +178,7 @@ class Reader(_Database):
             raise UserError(f"{session} is not a session: it has no {FILE_NAME}. Give a session's folder.")
         self._read = dict.fromkeys((each.name for each in fields(Rows) if each.name != "signal"), 0)
         with self._naming_damage():
-            self._db = sqlite3.connect(path, check_same_thread=False, isolation_level=None)
+            self._db = _open_to_read(path)
             try:
                 self.header = self._read_header()
             except BaseException:
@@ -235,6 +237,23 @@ class Reader(_Database):
                 f"{self.folder / FILE_NAME} is damaged or empty ({error}). "
                 "Copy the whole session folder again, with its -wal file, to a folder that you can write to."
             ) from None
+
+
+def _open_to_read(path: Path) -> sqlite3.Connection:
+    """WAL mode needs to write beside the file, which an archive forbids. With no -wal file, the main one is whole."""
+    connect = partial(sqlite3.connect, check_same_thread=False, isolation_level=None)
+    db = connect(path)
+    try:
+        db.execute("PRAGMA user_version")
+    except sqlite3.Error as error:
+        db.close()
+        log = path.with_name(f"{FILE_NAME}-wal")
+        forbidden = error.sqlite_errorname.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN"))
+        if not forbidden or (log.exists() and log.stat().st_size):
+            raise
+        # `Path.as_uri` would make a Windows share's server the URI's host, which SQLite refuses.
+        return connect(f"file:///{quote(path.as_posix().removeprefix('/'))}?immutable=1", uri=True)
+    return db
 
 
 def settle(folder: Path) -> None:

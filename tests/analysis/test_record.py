@@ -1,6 +1,8 @@
+import os
 import shutil
 import sqlite3
-from contextlib import closing
+import tempfile
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +80,18 @@ def test_damage_and_newer_formats_are_named(session, tmp_path):
         (session / record.FILE_NAME).write_bytes(content)
         with pytest.raises(UserError, match="damaged or empty"):
             load_session(session)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="forbids writing by POSIX permissions")
+def test_a_session_opens_from_a_folder_that_may_not_be_written_to(session):
+    steps = load_session(session).rows.steps
+    with tempfile.TemporaryDirectory(prefix="lab share #1 ? 100% é") as archive, ExitStack() as stack:
+        shutil.copytree(session, archive, dirs_exist_ok=True)
+        Path(archive).chmod(0o555)
+        if os.geteuid() == 0:  # whom nothing is forbidden
+            os.seteuid(65534)
+            stack.callback(os.seteuid, 0)
+        assert load_session(archive).rows.steps == steps
 
 
 def test_a_session_of_format_1_opens_whole(tmp_path):

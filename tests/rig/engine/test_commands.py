@@ -60,9 +60,10 @@ def test_a_pause_at_a_trials_very_onset_leaves_one_ttl_a_trial(data):
 
 
 def test_stop_is_obeyed_where_a_new_trial_is_always_on_its_way(data):
-    trial = {"hazard_per_step": 1, "min_unsafe_steps": 0, "window_steps": 1, "iti_min_steps": 1, "iti_max_steps": 1}
+    trial = {"hazard_per_step": 1, "min_unsafe_steps": 0, "window_steps": 1, "iti_min_steps": 5, "iti_max_steps": 5}
     protocol = short(200, step_s=0.05, sounds={"duration_s": 0.04}, trial=trial, limits={"satiation_misses": 0})
-    run = dry_run(data, simulated(sound={"latency_s": 0.25}), protocol, [(5, "stop")], mouse="silent")
+    rig = simulated(sound={"latency_s": 0.25}, simulation={"input_latency_s": 0.08})
+    run = dry_run(data, rig, protocol, [(5, "stop")], mouse="silent")
     assert run.status.message == "stopped" and 4 < run.session.steps.onset_s.max() < 5.6
 
 
