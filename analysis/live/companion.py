@@ -1,17 +1,15 @@
 """A model beside the mouse: one copy yoked to its cues, and one playing free through its θ values."""
 
 from itertools import groupby
-from pathlib import Path
 
 import numpy as np
 
 from analysis.live.history import Growing, History
 from analysis.measures import SCORED
 from analysis.models.agent import CompiledAgent
-from analysis.models.catalog import session_agent
+from analysis.models.catalog import session_agent, session_weights
 from analysis.models.play import TRACE, FreePlayer, YokedPlayer
-from analysis.models.weights import GATES, shipped_weights, training_note
-from analysis.record import WEIGHTS_FILE
+from analysis.models.weights import GATES, training_note
 from protocols.events import Outcome
 
 
@@ -28,10 +26,7 @@ class Companion:
         self._protocol = protocol
         self.trace, self.trials = Growing(TRACE), Growing(SCORED)
         self.quick = isinstance(yoked, CompiledAgent)
-        self.weights: Path | None = None
-        if agent in GATES:
-            stored = history.folder / WEIGHTS_FILE
-            self.weights = stored if agent == "lstm" and stored.exists() else shipped_weights(protocol, agent)
+        self.weights = session_weights(history.folder, protocol, agent) if agent in GATES else None
         self.note = self._note()
         # Their kernels compile here, and not in the middle of a frame.
         self._yoked.hear(history.steps.rows[:0])

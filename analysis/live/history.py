@@ -17,6 +17,16 @@ _TRIAL = np.dtype(
     + [("aided", "?")]
 )
 _WATER = np.dtype([("time_s", "f8"), ("total_ul", "f8"), ("earned", "?")])
+# Too many to read, or said by another event at the same moment.
+_NOT_FOR_READING = {
+    Kind.VALVE,
+    Kind.SYNC,
+    Kind.TTL,
+    Kind.STIMULATION,
+    Kind.TRAIN_CUT,
+    Kind.INTERRUPT,
+    Kind.STOPPED_EARLY,
+}
 
 
 class Growing:
@@ -79,7 +89,7 @@ class History:
             self.stimulations_s.extend([event.time_s])
         elif event.kind == Kind.VOID:
             self.voids.append(event)
-        elif event.kind in (Kind.NOTE, Kind.FAULT, Kind.WARNING, Kind.CHANGE, Kind.END):
+        if event.kind not in _NOT_FOR_READING:
             self.remarks.append(event)
         if event.kind == Kind.END:
             self.ended = event.detail

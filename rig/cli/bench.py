@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rig.cli.options import DataOption, DryRunOption, JsonOption, ProtocolOption, RigOption, rig_of
+from rig.cli.options import DataOption, DryRunOption, JsonOption, RigOption, rig_of
 from rig.folders import data_folder
 
 if TYPE_CHECKING:
@@ -28,7 +28,9 @@ TableOption = Annotated[
 @app.command()
 def doctor(
     rig: RigOption,
-    protocol: ProtocolOption = "mouse",
+    protocol: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Checks for this one, not for all that the lab may run.")
+    ] = None,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
     data: DataOption = None,
@@ -37,39 +39,39 @@ def doctor(
     from protocols.spec import load_protocol
     from rig.setup.examination import examine
 
-    chosen = rig_of(rig, dry_run)
-    checks = examine(chosen, load_protocol(protocol), data_folder(data))
+    chosen = rig_of(rig, dry_run, data)
+    checks = examine(chosen, load_protocol(protocol) if protocol else None, data_folder(data))
     if as_json:
         print(json.dumps([check._asdict() for check in checks]))
     else:
         print(f"{chosen.name}{' (simulated)' * chosen.simulated}")
         for check in checks:
-            print(f"{check.status:8}{check.name:19}{check.message}" + f"\n{'':27}→ {check.remedy}" * bool(check.remedy))
+            print(f"{check.status:8}{check.name:20}{check.message}")
+            if check.remedy:
+                command = f" (cuerig calibrate {check.calibration})" * bool(check.calibration)
+                print(f"{'':28}→ {check.remedy}{command}")
     raise typer.Exit(any(check.status == "failed" for check in checks))
 
 
 @app.command()
 def rigs(
     example: Annotated[str, typer.Argument(metavar="[NAME]", help="The example to copy.")] = "",
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Saves it as this new file.")] = None,
+    out: Annotated[
+        str | None, typer.Option(metavar="NAME|FILE", help="Saves it as a rig in the data folder, or as a .toml file.")
+    ] = None,
+    data: DataOption = None,
 ) -> None:
     """Lists the example rig files, or gives one to start your own from."""
-    from analysis.output import writing
-    from protocols.errors import UserError, unknown
-    from rig.devices.config import BUILT_IN, built_in_rigs
+    from rig.setup import rig_file
 
-    texts = {name: (BUILT_IN / f"{name}.toml").read_text(encoding="utf-8") for name in built_in_rigs()}
     if not example:
-        print(*(f"{name:10}{text.splitlines()[0].lstrip('# ')}" for name, text in texts.items()), sep="\n")
-    elif example not in texts:
-        raise unknown("example rig", example, texts)
+        print(*(f"{name:10}{purpose}" for name, purpose in rig_file.examples().items()), sep="\n")
     elif out is None:
-        print(texts[example], end="")
-    elif out.exists():
-        raise UserError(f"{out} exists. Choose a new name.")
+        print(rig_file.example_text(example), end="")
     else:
-        with writing(out):
-            out.write_text(texts[example], encoding="utf-8")
+        path = Path(out) if out.lower().endswith(".toml") else rig_file.new_rig_path(data_folder(data), out)
+        rig_file.copy_example(example, path)
+        print(path)
 
 
 @app.command()
@@ -84,9 +86,9 @@ def flush(
     from rig.setup import valve
 
     if drop_ul is None:
-        valve.flush(rig_of(rig, dry_run), data_folder(data), seconds)
+        valve.flush(rig_of(rig, dry_run, data), data_folder(data), seconds)
     else:
-        valve.single_drop(rig_of(rig, dry_run), data_folder(data), drop_ul)
+        valve.single_drop(rig_of(rig, dry_run, data), data_folder(data), drop_ul)
     print(f"Flushed for {seconds:g} s." if drop_ul is None else f"Gave {drop_ul:g} µl.")
 
 
@@ -102,7 +104,7 @@ def calibrate_valve(
     """Weighed drops give µl against ms. A table has open_ms, with volume_ul or with weight_g and drops."""
     from rig.setup import valve
 
-    chosen, folder = rig_of(rig, dry_run), data_folder(data)
+    chosen, folder = rig_of(rig, dry_run, data), data_folder(data)
     if table:
         found = valve.read_valve_table(table)
     else:
@@ -110,7 +112,7 @@ def calibrate_valve(
         for each_ms in openings_ms:
             _ready(chosen, f"Put a tared dish under the spout for {drops} drops of {each_ms:g} ms.")
             weight_g = valve.give_drops(chosen, folder, each_ms, drops)
-            volumes_ul.append(valve.drop_volume_ul(_reading(weight_g, "Their weight in grams"), drops))
+            volumes_ul.append(valve.drop_volume_ul(_reading(weight_g, "Their weight in grams", "g"), drops))
         found = valve.fit_valve(openings_ms, volumes_ul)
     _save(
         folder,
@@ -124,7 +126,9 @@ def calibrate_valve(
 def calibrate_sound(
     rig: RigOption,
     table: TableOption = None,
-    frequency_hz: Annotated[list[float] | None, typer.Option(help="A tone to measure; 0 is the noise cue.")] = None,
+    frequency_hz: Annotated[
+        list[float] | None, typer.Option(help="A tone to measure; 0 is the noise cue. Give all.")
+    ] = None,
     dry_run: DryRunOption = False,
     data: DataOption = None,
 ) -> None:
@@ -134,14 +138,16 @@ def calibrate_sound(
     def name(hz: float) -> str:
         return f"{hz:g} Hz" if hz else "noise"
 
-    chosen, folder = rig_of(rig, dry_run), data_folder(data)
+    chosen, folder = rig_of(rig, dry_run, data), data_folder(data)
     if table:
         found = sound.read_sound_table(table)
     else:
         frequencies_hz, levels_db = frequency_hz or sound.FREQUENCIES_HZ, []
         for hz in frequencies_hz:
             _ready(chosen, f"With no mouse in the box, hold the meter where its ear would be, for {name(hz)}.")
-            levels_db.append(_reading(sound.play_test_sound(chosen, folder, hz), "The level in dB SPL, unweighted"))
+            levels_db.append(
+                _reading(sound.play_test_sound(chosen, folder, hz), "The level in dB SPL, unweighted", "dB")
+            )
             sound.fit_sound([hz], levels_db[-1:])  # a level over the cap stops here, before the next sound
         found = sound.fit_sound(frequencies_hz, levels_db)
     levels = zip(found.frequency_hz, found.full_scale_db, strict=True)
@@ -153,7 +159,7 @@ def calibrate_latency(rig: RigOption, dry_run: DryRunOption = False, data: DataO
     """Loopback wires give lick-to-valve latency, cue onset and Bonsai's lag. The valve opens many times."""
     from rig.setup import latency
 
-    chosen, folder = rig_of(rig, dry_run), data_folder(data)
+    chosen, folder = rig_of(rig, dry_run, data), data_folder(data)
     if steps := latency.instructions(chosen):
         _ready(chosen, "\n".join(steps))
     found = latency.measure_latency(chosen, folder)
@@ -164,18 +170,19 @@ def calibrate_latency(rig: RigOption, dry_run: DryRunOption = False, data: DataO
 def calibrate_lick(
     rig: RigOption, table: TableOption = None, dry_run: DryRunOption = False, data: DataOption = None
 ) -> None:
-    """Proposes the [lick] settings from 10 s of taps on the spout. A table has time_s and volts."""
+    """10 s of taps on the spout give the threshold, which is put in the rig file. A table has time_s and volts."""
+    from rig.devices.config import built_in_rigs, find_rig
     from rig.setup import threshold
 
-    chosen = rig_of(rig, dry_run)
+    chosen, folder = rig_of(rig, dry_run, data), data_folder(data)
+    threshold.require_threshold(chosen)
     if not table:
         _ready(chosen, "Tap the spout with a wet finger, about twice a second, for 10 s.")
-    found = threshold.propose(
-        *(threshold.read_trace(table) if table else threshold.record_signal(chosen, data_folder(data)))
-    )
-    print(found.as_toml())
-    seen = f"The signal rests at {found.rest:.3g} and a touch reaches {found.touch:.3g}"
-    print(f"{seen}; these settings find {found.licks} licks in it. Put them in the rig file.", file=sys.stderr)
+    found = threshold.propose(*(threshold.read_trace(table) if table else threshold.record_signal(chosen, folder)))
+    print(found)
+    file = None if rig.lower() in built_in_rigs() else Path(find_rig(rig, folder))
+    saved = f"Saved in {file}, in place of {chosen.lick.threshold_v:g} V, {chosen.lick.polarity}."
+    print(saved if threshold.accept(found, chosen, file) else threshold.NOT_SAVED, file=sys.stderr)
 
 
 def _ready(rig: "Rig", instruction: str) -> None:
@@ -183,12 +190,15 @@ def _ready(rig: "Rig", instruction: str) -> None:
         typer.prompt(f"{instruction} Then press Enter", default="", show_default=False, err=True)
 
 
-def _reading(simulated: float | None, question: str) -> float:
+def _reading(simulated: float | None, question: str, unit: str) -> float:
+    from protocols.errors import UserError
+    from rig.care.subject import typed_number
+
     while simulated is None:
         try:
-            simulated = float(typer.prompt(question, err=True).replace(",", "."))
-        except ValueError:
-            print("Type a number.", file=sys.stderr)
+            simulated = typed_number(typer.prompt(question, err=True), unit)
+        except UserError as error:
+            print(error, file=sys.stderr)
     return simulated
 
 

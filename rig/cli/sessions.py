@@ -49,7 +49,7 @@ def run(
     from rig.folders import data_folder
     from rig.session.request import DryRun, SessionRequest
 
-    box = rig_of(rig, dry_run)
+    box = rig_of(rig, dry_run, data)
     chosen, position_spout = protocol_for(data_folder(data), subject, protocol, box.simulated)
     optional: dict[str, Any] = {} if seed is None else {"seed": seed}
     request = SessionRequest(

@@ -31,7 +31,7 @@ class ValveCalibration(Calibration):
         if not least - 1e-6 <= volume_ul <= most + 1e-6:
             raise CheckFailed(
                 f"A drop of {volume_ul:g} µl is outside the valve's calibration, {least:.3g} to {most:.3g} µl. "
-                "Change the volume, or run `cuerig calibrate valve` with other openings."
+                "Change the volume, or calibrate it again with other openings."
             )
         return float(np.interp(volume_ul, self.volume_ul, self.open_ms)) / 1000
 
@@ -53,7 +53,7 @@ class SoundCalibration(Calibration):
             full_scale_db = float(np.interp(at, np.log(list(levels)), list(levels.values()))) if covered else None
         if full_scale_db is None:
             what = "noise" if sound.kind == "noise" else f"{sound.frequency_hz:g} Hz"
-            raise CheckFailed(f"The speaker is not calibrated for {what}. Run `cuerig calibrate sound` with it.")
+            raise CheckFailed(f"The speaker is not calibrated for {what}. Calibrate it again, adding that sound.")
         return float(10 ** ((sound.level_db - full_scale_db) / 20))
 
 

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from hardware_sim.settings import DaqModel, Simulation
+from protocols.errors import unknown
 from protocols.settings import Settings, load_named, names_in
 
 BUILT_IN = Path(__file__).parent / "rigs"
@@ -38,8 +39,12 @@ class Daq(Settings):
 
 
 class Lick(Settings):
-    source: Literal["analog", "digital", "serial", "bonsai"] = "analog"
-    channel: Annotated[str, _terminal(rf"ai\d+|{_LINE}", "ai0 or port0/line0")] = "ai0"
+    source: Literal["analog", "digital", "serial", "bonsai"] = Field(
+        "analog", description="A DAQ input, the Arduino board (serial) or video"
+    )
+    channel: Annotated[str, _terminal(rf"ai\d+|{_LINE}", "ai0 or port0/line0")] = Field(
+        "ai0", description="The input that the sensor is wired to"
+    )
     threshold_v: float = Field(2.5, ge=-10, le=10, description="A lick begins where the signal passes this")
     hysteresis_v: float = Field(0.5, ge=0, le=10, description="It ends this far back from the threshold")
     polarity: Literal["rising", "falling"] = Field("rising", description="Which way a touch moves the signal")
@@ -59,18 +64,22 @@ class Lick(Settings):
 
 
 class Valve(Settings):
-    output: Annotated[str, _terminal(rf"ctr\d|{_LINE}|serial", "ctr0, port0/line0 or serial")] = "ctr0"
+    output: Annotated[str, _terminal(rf"ctr\d|{_LINE}|serial", "ctr0, port0/line0 or serial")] = Field(
+        "ctr0", description="A counter (ctr0), a line, or serial for the board"
+    )
     terminal: Pfi = Field("", description="Where a counter's pulse comes out, if not at its usual pin")
     active: Literal["high", "low"] = Field("high", description="The level that opens the valve")
     echo: AnalogInput = Field("", description="An input wired to the valve's output, to measure latency")
 
 
 class SoundOutput(Settings):
-    output: Annotated[str, _terminal(r"card|ao\d", "card or ao0")] = "card"
+    output: Annotated[str, _terminal(r"card|ao\d", "card or ao0")] = Field(
+        "card", description="card, or an analog output (ao0)"
+    )
     device: str = Field("", description="Part of the card's name")
     host_api: str = Field("", description="Part of the host API's name, such as WASAPI or ASIO")
     exclusive: bool = Field(True, description="On WASAPI, keeps other programs and the mixer off the card")
-    sample_rate_hz: float = Field(48_000, ge=20_000, le=500_000)
+    sample_rate_hz: float = Field(48_000, ge=20_000, le=500_000, description="Over twice the highest tone")
     latency_s: float = Field(0.03, ge=0.002, le=0.25, description="Sound queued ahead")
     loopback: AnalogInput = Field("", description="An input wired to the card's right channel")
     loopback_threshold_v: float = Field(0.15, ge=0.01, le=5, description="Under half of the marker's height")
@@ -82,17 +91,17 @@ class SoundOutput(Settings):
 
 
 class Ttl(Settings):
-    trial: Line = ""
-    reward: Line = ""
-    sync: Line = ""
-    pulse_s: float = Field(0.02, ge=0.001, le=0.2)
+    trial: Line = Field("", description="The line that marks each trial's start")
+    reward: Line = Field("", description="The line that marks each drop")
+    sync: Line = Field("", description="The line for the train that aligns other recorders")
+    pulse_s: float = Field(0.02, ge=0.001, le=0.2, description="Length of each mark")
     baseline_before_s: float = Field(0, ge=0, le=3_600, description="Silence before the task")
     baseline_after_s: float = Field(0, ge=0, le=3_600, description="Silence after the task")
 
 
 class Laser(Settings):
-    output: Annotated[str, _terminal(r"ctr\d", "ctr1")] = "ctr1"
-    terminal: Pfi = ""
+    output: Annotated[str, _terminal(r"ctr\d", "ctr1")] = Field("ctr1", description="The counter that times the pulses")
+    terminal: Pfi = Field("", description="Where they come out, if not at its usual pin")
     mask: Line = Field("", description="The masking light, lit for stimulation and sham alike")
 
 
@@ -105,7 +114,7 @@ class Board(Settings):
 
 class Bonsai(Settings):
     host: str = Field("127.0.0.1", description="The address to listen on")
-    port: int = Field(5_005, ge=1_024, le=65_535)
+    port: int = Field(5_005, ge=1_024, le=65_535, description="The UDP port that Bonsai sends to")
     strobe: AnalogInput = Field("", description="An input wired to the camera's strobe")
     longest_lag_s: float = Field(0.15, ge=0.02, le=0.5, description="Scoring waits this long for a frame")
 
@@ -190,6 +199,20 @@ class Rig(Settings):
 
 def load_rig(name_or_file: str | Path = "sim") -> Rig:
     return load_named(Rig, "rig", name_or_file, BUILT_IN)
+
+
+def rigs_folder(data: Path) -> Path:
+    return data / "rigs"
+
+
+def find_rig(name_or_file: str, data: Path) -> str | Path:
+    """A bare name may also be one of the user's rigs in the data folder."""
+    if Path(name_or_file).suffix or Path(name_or_file).is_file() or name_or_file.lower() in built_in_rigs():
+        return name_or_file
+    own = {path.stem.lower(): path for path in sorted(rigs_folder(data).glob("*.toml"))}
+    if name_or_file.lower() not in own:
+        raise unknown("file or rig", name_or_file, [*(path.stem for path in own.values()), *built_in_rigs()])
+    return own[name_or_file.lower()]
 
 
 def built_in_rigs() -> list[str]:

@@ -69,9 +69,10 @@ class RigChooser(QWidget):
         rig = load_rig(self.list.currentData())
         return rig.changed(simulated=True) if self.dry_run.isChecked() else rig
 
-    def refresh(self) -> None:
+    def refresh(self, wanted: str = "") -> None:
         """It never moves from one of the user's rigs to another by itself."""
         before = self.list.currentData()
+        wanted = wanted or (before if before and self.file else self._choices.last(self._key, ""))
         with QSignalBlocker(self.list):
             self.list.clear()
             for path in self._choices.files("rigs"):
@@ -80,7 +81,6 @@ class RigChooser(QWidget):
             for name in built_in_rigs():
                 if name != "sim":
                     self.list.addItem(f"example: {name}", name)
-            wanted = self._choices.last(self._key, "")
             if wanted and self.list.findData(wanted) < 0:  # its file is gone, which the page will say
                 self.list.add_file(Path(wanted), self._choices.folder("rigs"))
             self.list.setCurrentIndex(max(self.list.findData(wanted), 0))
@@ -89,8 +89,7 @@ class RigChooser(QWidget):
 
     def select(self, path: Path) -> None:
         self._choices.keep_file("rigs", path)
-        self._choices.keep(self._key, str(path))
-        self.refresh()
+        self.refresh(str(path))
 
     def _open(self) -> None:
         if path := self._choices.ask_for_file(self, "rigs"):

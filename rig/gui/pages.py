@@ -59,9 +59,7 @@ def mice(data: Path) -> QWidget:
 def protocols(choices: Choices, mouse_is_listening: Callable[[], bool]) -> "EditorPage":
     from rig.gui.editor.page import EditorPage
 
-    page = EditorPage(choices.folder("protocols"), mouse_is_listening)
-    page.saved.connect(lambda path: choices.keep_file("protocols", path))
-    return page
+    return EditorPage(choices, mouse_is_listening)
 
 
 def set_up(data: Path, choices: Choices) -> "SetupPage":

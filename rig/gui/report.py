@@ -10,31 +10,36 @@ from PyQt6.QtGui import QDesktopServices
 from PyQt6.QtWidgets import QPushButton
 
 from protocols.errors import UserError
+from rig.gui import theme
 from rig.gui.background import in_background
 
 _TEXT = "Open report"
 
 
 class ReportButton(QPushButton):
-    def __init__(self, data: Path, sessions: Callable[[], list[Path]], complain: Callable[[str], object]) -> None:
+    def __init__(self, data: Path, sessions: Callable[[], list[Path]], notice: theme.Notice) -> None:
         super().__init__(_TEXT)
-        self._data, self._sessions, self._complain = data, sessions, complain
+        self._data, self._sessions, self._notice = data, sessions, notice
+        self.busy = False
         self.clicked.connect(self._begin)
 
     def _begin(self) -> None:
-        sessions = self._sessions()
+        if not (sessions := self._sessions()):
+            return
+        self.busy = True
         self.setEnabled(False)
         self.setText("Making the report…")
         in_background(self, lambda: _analyze(sessions, self._data), self._open, self._finish)
 
     def _open(self, page: Path) -> None:
-        opened = QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))
-        self._finish("" if opened else f"No browser opened. The report is {page}")
+        QDesktopServices.openUrl(QUrl.fromLocalFile(str(page)))  # which cannot tell whether a browser showed it
+        self._finish(f"The report is {page}", "muted")
 
-    def _finish(self, problem: str) -> None:
+    def _finish(self, text: str, role: theme.Role = "bad") -> None:
+        self.busy = False
         self.setEnabled(True)
         self.setText(_TEXT)
-        self._complain(problem)
+        self._notice.tell(text, role)
 
 
 def _analyze(sessions: list[Path], data: Path) -> Path:

@@ -109,6 +109,10 @@ class MainWindow(QWidget):
             self.problem.tell("A job on the rig is being stopped. Close the window once it has.")
             event.ignore()
             return
+        unsaved = set_up is not None and set_up.wiring.unsaved
+        if unsaved and not theme.confirm(self, "The rig's wiring has changes that are not saved.", "Discard them"):
+            event.ignore()
+            return
         event.setAccepted((editor is None or editor.may_discard()) and self._may_leave_sessions())
 
     def _may_leave_sessions(self) -> bool:

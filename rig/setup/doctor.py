@@ -28,6 +28,9 @@ from rig.devices.ni_probe import probe
 
 OLD_AFTER_DAYS = {"valve": 30, "sound": 180, "latency": 365}
 _LEAST_FREE_MB = 200
+_CALIBRATION_OF_CHECK = {"valve": "valve", "speaker": "sound", "lick sensor": "lick", "timing": "latency"} | {
+    f"{part} calibration": part for part in OLD_AFTER_DAYS
+}
 
 
 class Check(NamedTuple):
@@ -39,12 +42,18 @@ class Check(NamedTuple):
     def __str__(self) -> str:
         return f"{self.message} {self.remedy}".strip()
 
+    @property
+    def calibration(self) -> str:
+        """The one that its remedy speaks of, as `cuerig calibrate` names it."""
+        return _CALIBRATION_OF_CHECK.get(self.name, "") if self.status != "ok" else ""
+
 
 def require(checks: Iterable[Check]) -> list[str]:
     """Raises if any check failed, and returns the warnings."""
     checks = list(checks)
-    if failed := [str(check) for check in checks if check.status == "failed"]:
-        raise CheckFailed("\n".join(failed))
+    if failed := [check for check in checks if check.status == "failed"]:
+        where = "\nCalibrations are on the Rig set-up page, and in `cuerig calibrate`."
+        raise CheckFailed("\n".join(map(str, failed)) + where * any(check.calibration for check in failed))
     return [str(check) for check in checks if check.status == "warning"]
 
 
@@ -122,13 +131,13 @@ def _card(rig: Rig, host: Host) -> str:
 
 def _drop(valve: ValveCalibration | None, protocol: Protocol) -> str:
     if valve is None:
-        raise CheckFailed("The valve is not calibrated. Run `cuerig calibrate valve`.")
+        raise CheckFailed("The valve is not calibrated. Calibrate it, with a scale.")
     return f"{protocol.trial.reward_ul:g} µl takes {valve.duration_s(protocol.trial.reward_ul) * 1000:.1f} ms."
 
 
 def _levels(speaker: SoundCalibration | None, rig: Rig, protocol: Protocol) -> str:
     if speaker is None:
-        raise CheckFailed("The speaker is not calibrated. Run `cuerig calibrate sound`.")
+        raise CheckFailed("The speaker is not calibrated. Calibrate it, with a sound level meter.")
     sounds, rate_hz, peaks = protocol.sounds, rig.sound.sample_rate_hz, []
     for sound in (sounds.go, sounds.nogo, sounds.timeout):
         if sound.kind == "tone" and sound.frequency_hz > rig.sound.highest_tone_hz:
@@ -148,12 +157,12 @@ def _age_checks(calibrations: Calibrations) -> Iterator[Check]:
             days = (date.today() - calibration.measured_on).days
             if days > OLD_AFTER_DAYS[part]:
                 message = f"The {part} calibration is {days} days old."
-                yield Check(f"{part} calibration", "warning", message, f"Run `cuerig calibrate {part}` again.")
+                yield Check(f"{part} calibration", "warning", message, "Repeat it.")
 
 
 def _timing_check(rig: Rig, latency: LatencyCalibration | None) -> Check:
     if rig.lick.source == "bonsai" and (latency is None or latency.video_lag_s is None):
-        return Check("timing", "failed", "Bonsai's lag is not calibrated.", "Run `cuerig calibrate latency`.")
+        return Check("timing", "failed", "Bonsai's lag is not calibrated.", "Measure the latency.")
     if rig.sound.output != "card":
         return Check("timing", "ok", "The sound runs on the DAQ's own clock.")
     if rig.sound.loopback:
@@ -163,7 +172,7 @@ def _timing_check(rig: Rig, latency: LatencyCalibration | None) -> Check:
             "timing", "ok", f"Cue onsets are the card's own, corrected by {latency.cue_offset_s * 1e3:.1f} ms."
         )
     message = "Cue onsets are the card's own guess, which may be tens of milliseconds out."
-    return Check("timing", "warning", message, "Wire sound.loopback, for good or for `cuerig calibrate latency`.")
+    return Check("timing", "warning", message, "Wire sound.loopback, for good or while you measure the latency.")
 
 
 def _free_space(data: Path) -> str:

@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from protocols.errors import CheckFailed, UserError
+from protocols.words import counted
 from rig.devices.config import Lick, Rig
 from rig.engine.licks import LickDetector
+from rig.setup.rig_file import change_rig_file
 from rig.setup.workbench import OnProgress, workbench
 
 _LEAST_SWING_SIGMAS = 12
 _FEWEST_TOUCHES = 3
+NOT_SAVED = "Nothing was saved: a dry run or an example changes no rig file."
 
 
 class Proposal(NamedTuple):
-    """Levels are in the signal's own unit."""
-
     polarity: Literal["rising", "falling"]
     threshold: float
     hysteresis: float
@@ -25,17 +26,43 @@ class Proposal(NamedTuple):
     touch: float
     licks: int  # that these settings find in the signal
 
-    def as_toml(self) -> str:
-        levels = f"threshold_v = {self.threshold:.4g}\nhysteresis_v = {self.hysteresis:.3g}"
-        return f'[lick]\n{levels}\npolarity = "{self.polarity}"'
+    @property
+    def settings(self) -> dict[str, float | str]:
+        """By their keys in a rig file."""
+        threshold_v, hysteresis_v = float(f"{self.threshold:.4g}"), float(f"{self.hysteresis:.3g}")
+        return {"lick.threshold_v": threshold_v, "lick.hysteresis_v": hysteresis_v, "lick.polarity": self.polarity}
+
+    def __str__(self) -> str:
+        return (
+            f"The signal rests at {self.rest:.3g} V and a touch reaches {self.touch:.3g} V. A {self.polarity} "
+            f"threshold of {self.threshold:.4g} V, with {self.hysteresis:.3g} V of hysteresis, finds "
+            f"{counted(self.licks, 'lick')} in it."
+        )
+
+
+def has_threshold(rig: Rig) -> bool:
+    return rig.lick.source in ("analog", "serial")
+
+
+def require_threshold(rig: Rig) -> None:
+    if not has_threshold(rig):
+        raise UserError(f"A {rig.lick.source} lick input is on or off, so it needs no threshold.")
+
+
+def accept(proposal: Proposal, rig: Rig, file: Path | None) -> bool:
+    """Puts it in the rig's file, unless this is a rehearsal: a simulated sensor says nothing of the real one."""
+    require_threshold(rig)
+    if file is None or rig.simulated:
+        return False
+    change_rig_file(file, proposal.settings)
+    return True
 
 
 def record_signal(
     rig: Rig, data: Path, duration_s: float = 10.0, on_progress: OnProgress = lambda _: True
 ) -> tuple[NDArray[np.float64], float]:
     """Volts and their rate, while someone taps the spout. On a simulated rig the bench taps it."""
-    if rig.lick.source not in ("analog", "serial"):
-        raise UserError(f"A {rig.lick.source} lick input is on or off, so it needs no threshold.")
+    require_threshold(rig)
     with workbench(rig, data) as bench:
         if simulated := bench.simulated:
             simulated.sensor.touch_at((simulated.clock.now_s + np.arange(0.5, duration_s, 0.3)).tolist())

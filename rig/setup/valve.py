@@ -32,7 +32,7 @@ def give_drops(
 def single_drop(rig: Rig, data: Path, volume_ul: float) -> None:
     valve = calibrations_of(data, rig).valve
     if valve is None:
-        raise CheckFailed("The valve is not calibrated. Run `cuerig calibrate valve`.")
+        raise CheckFailed("The valve is not calibrated. Weigh its drops first.")
     give_drops(rig, data, valve.duration_s(volume_ul) * 1000, 1)
 
 
@@ -53,6 +53,8 @@ def fit_valve(
 ) -> ValveCalibration:
     """Averages the repeats of each opening. Openings that gave no water are left out."""
     times_ms, volumes_ul = np.array(open_ms, float), np.array(volume_ul, float)
+    if not ((times_ms >= 1) & (times_ms <= MAX_VALVE_S * 1000)).all():
+        raise UserError(f"{source}: an opening must be 1 to {MAX_VALVE_S * 1000:g} ms. Give openings in ms.")
     if not ((volumes_ul >= 0) & (volumes_ul <= _LARGEST_DROP_UL)).all():
         raise UserError(f"{source}: a drop must be 0 to {_LARGEST_DROP_UL:g} µl. Give weights in grams, volumes in µl.")
     openings_ms = np.unique(times_ms[volumes_ul > 0])

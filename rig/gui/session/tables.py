@@ -15,7 +15,7 @@ from rig.gui import theme
 from rig.gui.session.headline import clock
 
 _COLUMNS = ("Trial", "θ", "Outcome", "Go cues", "Wait (s)", "µl")
-_WIDTH_SHARES = (0.21, 0.1, 0.22, 0.17, 0.17, 0.07)
+_WIDTH_SHARES = (0.19, 0.1, 0.23, 0.18, 0.18, 0.06)
 _OUTCOME_COLUMN = _COLUMNS.index("Outcome")
 
 
@@ -80,7 +80,10 @@ class Tables(QTabWidget):
         self.log.setWordWrap(True)
         self.addTab(table, "Trials")
         self.addTab(self.log, "Log")
-        self.setStyleSheet("QTabBar::tab { padding: 0 12px 3px; font-weight: 600; }")
+        self.setStyleSheet(
+            "QTabBar::tab { padding: 0 12px 3px; font-weight: 600; }"
+            "QHeaderView::section { padding: 3px 0 3px 3px; font-size: 12px; } QTableView { font-size: 13px; }"
+        )
         self._remarks: list[Event] | None = None
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
@@ -93,7 +96,10 @@ class Tables(QTabWidget):
         self._no_trials.setVisible(not len(frame.progress.outcomes))
         if frame.remarks != self._remarks:
             self._remarks = frame.remarks
-            lines = [f"{clock(each.time_s)}  {each.kind}: {each.detail}" for each in reversed(frame.remarks)]
+            lines = [
+                f"{clock(each.time_s)}  {each.kind.replace('_', ' ')}: {each.detail}".removesuffix(": ")
+                for each in reversed(frame.remarks)
+            ]
             self.log.clear()
-            self.log.addItems(lines or ["Notes, changes, warnings and faults appear here."])
+            self.log.addItems(lines or ["Notes, commands, changes, warnings and faults appear here."])
             self.setTabText(1, f"Log ({len(lines)})" if lines else "Log")

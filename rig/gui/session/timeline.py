@@ -72,7 +72,7 @@ class Signal(Lane):
         waiting = "The lick sensor's voltage appears here." if header.sample_rate_hz else "No raw signal is recorded."
         self._threshold_v = header.lick_threshold_v
         keys = [] if self._threshold_v is None else [key(f"╍ threshold, {self._threshold_v:g} V", theme.TEXT)]
-        super().__init__("Lick signal", "V", waiting, *keys)
+        super().__init__("Lick signal", "Volts", waiting, *keys)
         self.trace = self.curve(PLAYERS["mouse"], 1)
         self._low_v = self._high_v = self._threshold_v or 0.0
         if self._threshold_v is not None:

@@ -26,7 +26,7 @@ class SessionView(QWidget):
         self.problem = theme.Notice()
         self.complain = self.problem.tell
         self.close_button = theme.button("Close", self.close_requested.emit)
-        self.report = ReportButton(data, lambda: [self.folder], self.complain)
+        self.report = ReportButton(data, lambda: [self.folder], self.problem)
         self.above_plots = theme.column()
         layout = theme.column(self.headline, self.above_plots, self.problem)
         layout.addWidget(self.board, 1)

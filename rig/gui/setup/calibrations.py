@@ -86,8 +86,8 @@ class Valve(Tool):
         self.curve = Curve("Opening (ms)", "Drop (µl)")
         self.lay_out(
             "Valve",
-            "Take the mouse off the rig and flush the air out. For each opening, put a tared dish under the spout, "
-            "give the drops and type their weight.",
+            "Take the mouse off the rig and flush the air out. Put a dish on a scale under the spout. For each "
+            "opening, tare the scale, give the drops and type their weight.",
             theme.row(self.flush, self.drop, self._drop_ul, theme.label("µl"), None),
             self.readings,
             theme.row(self.save, table, None),

@@ -1,9 +1,10 @@
 """The doctor, and the latency measurement."""
 
-from PyQt6.QtCore import Qt
+from functools import partial
+
+from PyQt6.QtCore import Qt, pyqtSignal
 from PyQt6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
-from protocols.spec import load_protocol
 from rig.devices.config import Rig
 from rig.gui import theme
 from rig.gui.session.panel import Panel
@@ -20,6 +21,8 @@ _VERDICTS: dict[str, tuple[str, theme.Role]] = {
 
 
 class Doctor(Tool):
+    calibration_requested = pyqtSignal(str)
+
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.checks: list[Check] = []
@@ -34,9 +37,9 @@ class Doctor(Tool):
         content.setAutoFillBackground(False)
         scroll.setStyleSheet("QScrollArea { background: transparent; }")
         instructions = (
-            "Checks the devices, the wiring, the lick sensor, the calibrations and the disk, against the mouse "
-            "protocol. It makes no sound and opens no valve.\n\nA quick form of it runs before every session. "
-            "Where a remedy says `cuerig calibrate`, the tabs above do the same."
+            "Checks the devices, the wiring, the lick sensor and the disk, and that the calibrations cover the full "
+            "task, each shaping stage and your own protocols. It makes no sound and opens no valve.\n\n"
+            "A quick form of it runs before every session."
         )
         self.lay_out("Doctor", instructions, theme.row(self.begin, None), beside=scroll)
         self.forget()
@@ -45,7 +48,8 @@ class Doctor(Tool):
         self._list([])
 
     def _begin(self) -> None:
-        self.jobs.run("Checking the rig…", lambda rig, _: examine(rig, load_protocol(), self.jobs.data), self._list)
+        self.forget()
+        self.jobs.run("Checking the rig…", lambda rig, _: examine(rig, None, self.jobs.data), self._list)
 
     def _list(self, checks: list[Check]) -> None:
         self.checks = checks
@@ -62,6 +66,9 @@ class Doctor(Tool):
             for column, cell in enumerate(cells):
                 cell.setAlignment(Qt.AlignmentFlag.AlignTop)
                 self._grid.addWidget(cell, row, column)
+            if check.calibration:
+                go = theme.button("Calibrate…", partial(self.calibration_requested.emit, check.calibration))
+                self._grid.addWidget(go, row, len(cells), Qt.AlignmentFlag.AlignTop)
 
 
 class Latency(Tool):
@@ -75,7 +82,7 @@ class Latency(Tool):
         self.lay_out("Latency", instructions, self._steps, theme.row(self.begin, None), self.result, beside=self._panel)
 
     def show_stored(self, rig: Rig) -> None:
-        nothing = "Nothing is wired for this. Add sound.loopback or valve.echo to the rig file."
+        nothing = "Nothing is wired for this. Wire the sound's loopback or the valve's echo, and enter it under Wiring."
         self._steps.setText("\n\n".join(latency.instructions(rig)) or nothing)
         stored = calibrations_of(self.jobs.data, rig).latency
         taps_ms = [1000 * each for each in stored.lick_to_valve_s] if stored else []

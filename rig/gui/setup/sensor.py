@@ -1,10 +1,8 @@
-"""Proposes the lick threshold from the sensor's own signal."""
+"""Sets the lick threshold from the sensor's own signal."""
 
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import NDArray
-from PyQt6.QtCore import Qt
-from PyQt6.QtWidgets import QApplication
 
 from analysis.colours import PLAYERS
 from rig.devices.config import Rig
@@ -18,12 +16,16 @@ class Sensor(Tool):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.begin = theme.button("Record 10 s", self._record, "primary")
-        table = theme.button("From a table…", lambda: jobs.from_file(threshold.read_trace, self._propose))
-        self._now, self._seen, self.settings = theme.label("", "muted"), theme.label(wrap=True), theme.label()
-        self.settings.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.copy = theme.button("Copy", self._copy)
+        self._table = theme.button("From a table…", lambda: jobs.from_file(threshold.read_trace, self._propose))
+        self._now, self.seen = theme.label("", "muted", wrap=True), theme.label(wrap=True)
+        self.save = theme.button("Save this threshold", lambda: jobs.attempt(self._save), "primary")
+        self._found: threshold.Proposal | None = None
         self._panel = Panel(
-            "Lick signal", "Time (s)", "V", "The recorded signal appears here.", key("╍ proposed threshold", theme.TEXT)
+            "Lick signal",
+            "Time (s)",
+            "Volts",
+            "The recorded signal appears here.",
+            key("╍ proposed threshold", theme.TEXT),
         )
         self._trace = self._panel.add(pg.PlotDataItem(pen=chart.pen(PLAYERS["mouse"], 1), autoDownsample=True))
         self._level = self._panel.add(pg.InfiniteLine(angle=0, pen=chart.pen(theme.TEXT, 1, dashed=True)))
@@ -31,21 +33,24 @@ class Sensor(Tool):
             "Lick threshold",
             "Tap the spout with a wet finger, about twice a second, while it records.",
             self._now,
-            theme.row(self.begin, table, None),
-            self._seen,
-            self.settings,
-            theme.row(self.copy, None),
+            theme.row(self.begin, self._table, None),
+            self.seen,
+            theme.row(self.save, None),
             beside=self._panel,
         )
         self.forget()
 
     def show_stored(self, rig: Rig) -> None:
-        self._now.setText(f"The rig file now says {rig.lick.threshold_v:g} V, {rig.lick.polarity}.")
+        lick, needed = rig.lick, threshold.has_threshold(rig)
+        now = f"The threshold in use is {lick.threshold_v:g} V, {lick.polarity}."
+        self._now.setText(now if needed else f"This rig's {lick.source} input needs no threshold.")
+        for button in (self.begin, self._table):
+            button.setEnabled(needed)
 
     def forget(self) -> None:
         self._trace.clear()
         self._panel.waiting.show()
-        for part in (self._seen, self.settings, self.copy, self._level):
+        for part in (self.seen, self.save, self._level):
             part.hide()
 
     def _record(self) -> None:
@@ -63,15 +68,15 @@ class Sensor(Tool):
         self._trace.setData(np.arange(len(volts)) / rate_hz, volts)
         found = threshold.propose(volts, rate_hz)
         self._level.setValue(found.threshold)
-        self._seen.setText(
-            f"The signal rests at {found.rest:.3g} and a touch reaches {found.touch:.3g}. "
-            f"These settings find {found.licks} licks in it. Put them in the rig file:"
-        )
-        self.settings.setText(found.as_toml())
-        for part in (self._seen, self.settings, self.copy, self._level):
+        self._found = found
+        self.seen.setText(str(found))
+        for part in (self.seen, self.save, self._level):
             part.show()
 
-    def _copy(self) -> None:
-        if clipboard := QApplication.clipboard():
-            clipboard.setText(self.settings.text())
-            self.jobs.tell("Copied. Press Edit the file, and paste over these settings under [lick].", "good")
+    def _save(self) -> None:
+        assert self._found
+        file = self.jobs.rigs.file
+        if threshold.accept(self._found, self.jobs.rigs.rig(), file) and file:
+            self.jobs.saved(file)
+        else:
+            self.jobs.tell(threshold.NOT_SAVED, "warning")

@@ -24,7 +24,7 @@ class Jobs(QWidget):
     """The line at the foot of the page."""
 
     busy_changed = pyqtSignal(bool)
-    calibrated = pyqtSignal()
+    stored = pyqtSignal()
 
     def __init__(self, data: Path, rigs: RigChooser) -> None:
         super().__init__()
@@ -79,8 +79,11 @@ class Jobs(QWidget):
             self.run("Reading the table…", lambda *_: read(Path(path)), done)
 
     def save(self, calibration: Calibration) -> None:
-        self.tell(f"Saved in {save_calibration(self.data, self.rigs.rig(), calibration)}", "good")
-        self.calibrated.emit()
+        self.saved(save_calibration(self.data, self.rigs.rig(), calibration))
+
+    def saved(self, path: Path) -> None:
+        self.stored.emit()
+        self.tell(f"Saved in {path}", "good")
 
     def tell(self, text: str, role: theme.Role = "") -> None:
         theme.say(self.message, text, role)
@@ -109,13 +112,13 @@ class Tool(QWidget):
         super().__init__()
         self.jobs = jobs
 
-    def lay_out(self, heading: str, instructions: str, *controls: Any, beside: QWidget) -> None:
+    def lay_out(self, heading: str, instructions: str, *controls: Any, beside: QWidget, bare: bool = False) -> None:
         """The steps on the left, and what they give on the right."""
         steps = theme.column(theme.label(heading, "title"), theme.label(instructions, wrap=True), spacing=14)
         steps.addLayout(theme.column(*controls, None, spacing=14))
         left = theme.card(steps, 18)
-        left.setFixedWidth(540)
-        self.setLayout(theme.row(left, theme.card(theme.column(beside), 18)))
+        left.setFixedWidth(500)
+        self.setLayout(theme.row(left, beside if bare else theme.card(theme.column(beside), 18)))
 
     def show_stored(self, rig: Rig) -> None:
         """Shows what is known of the rig."""

@@ -15,7 +15,7 @@ from rig.gui.background import in_background
 from rig.gui.report import ReportButton
 
 _SHOWN = 60
-_COLUMNS = ("Started", "Mouse", "Rig", "Kind")
+_COLUMNS = ("Started", "Mouse", "Protocol", "Rig")
 
 
 class RecentSessions(QWidget):
@@ -32,22 +32,21 @@ class RecentSessions(QWidget):
         self._none = theme.label("Sessions appear here, to be replayed or reported on.", "muted")
         self._none.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.table.setLayout(theme.row(self._none))
-        self.problem = theme.label("", "bad", wrap=True)
+        self.problem = theme.Notice()
         self.replay = theme.button("Replay", self._replay)
-        self.report = ReportButton(data, self._selected, self.problem.setText)
+        self.report = ReportButton(data, self._selected, self.problem)
         self.report.setToolTip("Select several sessions for a mouse's or a cohort's report.")
-        buttons = theme.row(self.replay, self.report, theme.button("Replay another folder…", self._choose))
-        buttons.addWidget(self.problem, 1)
+        buttons = theme.row(self.replay, self.report, theme.button("Replay another folder…", self._choose), None)
         where = theme.label(f"Stored in {data}", "muted", wrap=True)
         where.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        parts = theme.label("Recent sessions", "title"), where, self.table, buttons
+        parts = theme.label("Recent sessions", "title"), where, self.table, self.problem, buttons
         self.setLayout(theme.column(theme.card(theme.column(*parts), 18)))
         self.table.itemSelectionChanged.connect(self._enable)
-        self.table.doubleClicked.connect(self._replay)
+        self.table.doubleClicked.connect(lambda index: self.replay_requested.emit(self._folders[index.row()]))
         self._enable()
 
     def refresh(self) -> None:
-        in_background(self, lambda: _latest(self._data), self._fill, self.problem.setText)
+        in_background(self, lambda: _latest(self._data), self._fill, self.problem.tell)
 
     def _fill(self, sessions: dict[Path, tuple[str, ...]]) -> None:
         if list(sessions) == self._folders:
@@ -65,7 +64,7 @@ class RecentSessions(QWidget):
 
     def _enable(self) -> None:
         self.replay.setEnabled(len(self._selected()) == 1)
-        self.report.setEnabled(bool(self._selected()))
+        self.report.setEnabled(bool(self._selected()) and not self.report.busy)
 
     def _replay(self) -> None:
         self.replay_requested.emit(self._selected()[0])
@@ -84,8 +83,13 @@ def _latest(data: Path) -> dict[Path, tuple[str, ...]]:
 def _describe(folder: Path) -> tuple[str, ...]:
     try:
         with Reader(folder) as reader:
-            header = reader.header
+            header, protocol = reader.header, reader.read_new("protocols").protocols[0][1]
     except UserError:
-        return folder.name, folder.parent.name, "", "damaged"
+        return folder.name, folder.parent.name, "damaged", ""
     started = f"{datetime.fromisoformat(header.started_at):%Y-%m-%d %H:%M}"
-    return started, header.subject, str(header.rig.get("name", "")), "simulated" if header.simulated else "mouse"
+    return (
+        started,
+        header.subject,
+        protocol.name,
+        f"{header.rig.get('name', '')}{' (dry run)' * header.simulated}".strip(),
+    )

@@ -72,6 +72,6 @@ def test_a_missing_driver_is_a_sentence(cuerig, tmp_path):
     assert checks["DAQ"]["status"] == checks["valve"]["status"] == "failed" and checks["DAQ"]["remedy"]
 
 
-@pytest.mark.parametrize(("part", "says"), [("valve", "40 ms: 4.20 µl"), ("sound", "95.0 dB"), ("lick", "threshold_v")])
+@pytest.mark.parametrize(("part", "says"), [("valve", "40 ms: 4.20 µl"), ("sound", "95.0 dB"), ("lick", "rising")])
 def test_calibrating_a_simulated_rig_needs_no_answers(part, says):
     assert says in invoke("calibrate", part, "--rig", "sim").stdout

@@ -17,12 +17,14 @@ from protocols.spec import Protocol, built_in_protocols, load_protocol
 from rig.care import shaping, welfare
 from rig.care.days import Diary
 from rig.devices.calibration import load_calibrations
-from rig.devices.config import BUILT_IN, load_rig
+from rig.devices.config import BUILT_IN, Rig, built_in_rigs, load_rig
 from rig.folders import sessions_folder
-from rig.gui.editor.form import ProtocolForm
 from rig.gui.session.replay import Replay
+from rig.gui.settings_form import SettingsForm
+from rig.setup.rig_file import examples
 from tests.rig.care.colony import add_mouse, ago, store_session
 from tests.rig.gui.person import press
+from tests.rig.setup.taps import write_taps
 
 HALF_HEARTED = """
 from analysis.models.agent import P_LICK, Agent
@@ -149,12 +151,16 @@ def test_replay_of_something_else_is_refused_before_any_window(cuerig, tmp_path)
     assert "is not a session" in result.stderr
 
 
-def test_the_form_gives_back_every_protocol_unchanged(qtbot, data):
-    qtbot.addWidget(form := ProtocolForm())
+def test_the_form_gives_back_every_protocol_and_rig_unchanged(qtbot, data):
+    qtbot.addWidget(form := SettingsForm(Protocol))
     curriculum = shaping.lab_curriculum(data)
     for protocol in (*map(load_protocol, built_in_protocols()), *map(curriculum.protocol_of, curriculum.stages)):
         form.fill(protocol)
-        assert form.protocol() == protocol
+        assert form.value() == protocol
+    qtbot.addWidget(form := SettingsForm(Rig, leave_out=("name", "simulated", "simulation")))
+    for rig in map(load_rig, built_in_rigs()):
+        form.fill(rig)
+        assert form.value() == rig
 
 
 def test_the_editor_checks_previews_and_saves(new_window, tmp_path, monkeypatch, person):
@@ -192,6 +198,65 @@ def test_the_editor_checks_previews_and_saves(new_window, tmp_path, monkeypatch,
     window.tabs.setCurrentWidget(window.home)
     window.home.form.plan.select(str(tmp_path / "two.toml"))
     assert window.home.form.plan.protocol() == expected
+
+
+def test_a_changed_copy_does_not_pass_for_the_protocol_it_was_made_from(new_window, data, monkeypatch):
+    window = new_window()
+    page = visit(window, window.protocols)
+    page.editor.form.fields["trial.timeout_s"].setText("2")
+    choose_file(monkeypatch, "getSaveFileName", data / "protocols" / "mouse.toml")
+    page.save.click()
+    assert "mouse is a built-in protocol" in page.editor.message.text()
+    choose_file(monkeypatch, "getSaveFileName", data / "protocols" / "easy")
+    page.save.click()
+    (path,) = (data / "protocols").iterdir()
+    assert (path.name, load_protocol(path)) == (
+        "easy.toml",
+        Protocol().changed(name="easy", description=load_protocol().description, trial={"timeout_s": 2}),
+    )
+    page.menu.aboutToShow.emit()
+    assert page.menu.actions()[0].text() == "easy"
+
+
+def test_a_new_box_is_described_and_given_its_threshold_without_a_text_editor(
+    new_window, data, until, person, tmp_path, monkeypatch
+):
+    window = new_window()
+    page = visit(window, window.set_up)
+    assert not page.wiring.form.content.isEnabled()
+    person.will(("Name the box", {"name": "Box 1", "example": examples()["usb-621x"]}, "Make the rig"))
+    page.new.click()
+    path, fields = data / "rigs" / "Box 1.toml", page.wiring.form.fields
+    fields["ttl.trial"].setText("P1.2")
+    assert {key for key, field in fields.items() if field.property("role") == "bad"} == {"ttl.trial", "ttl.reward"}
+    assert not page.wiring.save.isEnabled()
+    fields["ttl.trial"].setText("")
+    fields["daq.device"].setText("Dev2")
+    page.tabs.setCurrentWidget(page.doctor)
+    assert "not saved" in page.jobs.message.text()
+    page.wiring.save.click()
+    assert not page.wiring.unsaved
+
+    page.doctor.begin.click()
+    until(lambda: page.doctor.checks)
+    assert not any("cuerig" in check.remedy for check in page.doctor.checks)
+    press(page.doctor, "Calibrate…")
+    assert page.tabs.currentWidget() is page.valve
+
+    choose_file(monkeypatch, "getOpenFileName", write_taps(tmp_path / "taps.csv"))
+    press(page.sensor, "From a table…")
+    until(lambda: not page.jobs.busy)
+    page.sensor.save.click()
+    lick = {"threshold_v": 2.8, "hysteresis_v": 0.45, "polarity": "falling"}
+    expected = load_rig("usb-621x").changed(name="Box 1", daq={"device": "Dev2"}, ttl={"trial": ""}, lick=lick)
+    assert load_rig(path) == expected
+    assert fields["lick.threshold_v"].text() == "2.8"
+
+    path.write_text("[daq", encoding="utf-8")
+    window.tabs.setCurrentWidget(window.home)
+    visit(window, window.set_up)
+    assert "not valid TOML" in page.jobs.message.text()
+    assert not page.tabs.isEnabled()
 
 
 def test_the_editor_plays_the_cue_as_typed(new_window, until, monkeypatch):
@@ -240,7 +305,8 @@ def test_set_up_checks_and_calibrates_a_simulated_rig(new_window, data, until):
     assert stored.sound.full_scale_db == pytest.approx([FULL_SCALE_DB], abs=0.2)
     assert len(stored.latency.lick_to_valve_s) > 10
     do(page.sensor.begin)
-    assert 'polarity = "rising"' in page.sensor.settings.text()
+    assert "A rising threshold" in page.sensor.seen.text()
+    assert "Nothing was saved" in do(page.sensor.save)
 
     page.rigs.list.setCurrentText("example: usb-6001")
     assert page.valve.readings.filled() == []

@@ -78,10 +78,7 @@ def test_a_dry_run_from_the_start_page_to_its_report(new_window, until, person, 
 
     view.change.click()
     dialog = view.findChild(ChangeDialog)
-    dialog.editor.form.fields["step_s"].setText("0.3")
-    dialog.apply.click()
-    until(lambda: "cannot change during a session" in dialog.editor.message.text())
-    dialog.editor.form.fields["step_s"].setText("0.2")
+    assert not {"step_s", "sounds.go.frequency_hz"} & dialog.editor.form.fields.keys()
     dialog.editor.form.fields["trial.timeout_s"].setText("2")
     dialog.apply.click()
     until(lambda: "trained on another task: time-out" in view.board.legend.remark.text())
@@ -106,6 +103,7 @@ def test_a_dry_run_from_the_start_page_to_its_report(new_window, until, person, 
     view.report.click()
     until(view.report.isEnabled)
     assert "&lt;b&gt;x&lt;/b&gt;" in opened[0].read_text(encoding="utf-8")
+    assert str(opened[0]) in view.problem.text.text()
     assert new_window().home.form.dry_run.speed.currentData() == 16
 
 

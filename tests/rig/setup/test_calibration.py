@@ -43,7 +43,12 @@ def test_a_valve_table(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("open_ms", "volume_ul", "says"),
-    [([20, 20], [1, 2], "two"), ([20, 40], [3, 2], "air"), ([20, 40], [1, 2e3], "grams")],
+    [
+        ([20, 20], [1, 2], "two"),
+        ([20, 40], [3, 2], "air"),
+        ([20, 40], [1, 2e3], "grams"),
+        ([0.02, 0.04], [1, 2], "in ms"),
+    ],
 )
 def test_weighings_that_cannot_be_right(open_ms, volume_ul, says):
     with pytest.raises(UserError, match=says):
@@ -111,6 +116,21 @@ def test_a_threshold_is_proposed_between_rest_and_touch(sign):
 @pytest.mark.parametrize("name", ["sim", "x-series", "arduino", "bonsai"])
 def test_the_doctor_passes_a_sound_rig(data, name):
     assert problems(examine(simulated(name), Protocol(), data)) == {}
+
+
+def test_the_doctor_warns_of_stages_and_own_protocols_that_the_calibrations_do_not_cover(data):
+    rig = simulated()
+    save_calibration(data, rig, sound.fit_sound([6000, 12000], [65, 65]))
+    save_calibration(data, rig, valve.fit_valve([20, 60], [1, 5]))
+    (data / "protocols").mkdir()
+    (data / "protocols" / "big.toml").write_text("trial.reward_ul = 8", encoding="utf-8")
+    (data / "protocols" / "broken.toml").write_text("step = 1", encoding="utf-8")
+    assert problems(examine(rig, Protocol(), data)) == {}
+    found = problems(checks := examine(rig, None, data))
+    assert "would not start. The speaker is not calibrated for noise" in found["speaker"]
+    assert found["valve"].startswith("big would not start. A drop of 8 µl")
+    assert "broken.toml" in found["protocols"]
+    assert all(check.status != "failed" for check in checks)
 
 
 def test_a_real_rig_needs_calibrations_and_old_ones_are_flagged(data):

@@ -1,0 +1,62 @@
+"""The rig file as a form."""
+
+from protocols.errors import UserError
+from rig.devices.config import Rig
+from rig.gui import theme
+from rig.gui.settings_form import SettingsForm
+from rig.gui.setup.tool import Jobs, Tool
+from rig.setup.rig_file import change_rig_file
+
+
+class Wiring(Tool):
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self._stored: Rig | None = None
+        self.form = SettingsForm(Rig, leave_out=("name", "simulated", "simulation"))
+        self.save, self.state = (
+            theme.button("Save", lambda: jobs.attempt(self._save), "primary"),
+            theme.label(wrap=True),
+        )
+        instructions = (
+            "Say what is plugged in where, save, and then run the doctor. Write terminals as on the DAQ: ai0, PFI4, "
+            "P0.1. Leave empty what is not wired.\n\nA valve or a speaker that moves to another output must be "
+            "calibrated again."
+        )
+        self.lay_out("Wiring", instructions, theme.row(self.save, None), self.state, beside=self.form, bare=True)
+        self.form.edited.connect(self._check)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.state.property("role") in ("warning", "bad")
+
+    def show_stored(self, rig: Rig) -> None:
+        """What is being typed stays, unless the file has changed."""
+        if (rig := rig.model_copy(update={"simulated": False})) != self._stored:
+            self._stored = rig
+            self.form.fill(rig)
+
+    def forget(self) -> None:
+        self._stored = None
+
+    def _changes(self) -> dict[str, object]:
+        assert self._stored
+        return {key: new for key, (_, new) in self._stored.differences(self.form.value()).items()}
+
+    def _check(self) -> None:
+        own = self.jobs.rigs.file is not None
+        self.form.content.setEnabled(own)
+        self.save.setEnabled(False)
+        try:
+            changes = self._changes()
+        except UserError as error:
+            return theme.say(self.state, str(error), "bad")
+        self.save.setEnabled(bool(changes))
+        if changes:
+            return theme.say(self.state, f"Not saved yet: {', '.join(changes)}.", "warning")
+        return theme.say(self.state, "" if own else "This is an example. Press New rig… to make your own.", "muted")
+
+    def _save(self) -> None:
+        path = self.jobs.rigs.file
+        assert path
+        change_rig_file(path, self._changes())
+        self.jobs.saved(path)
