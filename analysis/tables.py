@@ -4,8 +4,8 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -19,6 +19,7 @@ from protocols.errors import UserError
 
 MAX_BYTES = 100_000_000
 DateOrder = Literal["day-first", "month-first"]
+_Rows = Iterator[tuple[int, list[str]]]
 
 _HEADER_WITHIN_ROWS = 50
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"]
@@ -31,6 +32,8 @@ class Table:
 
     path: Path
     cells: pd.DataFrame
+    sheet: str = ""  # its name in a workbook
+    others: pd.DataFrame = field(default_factory=pd.DataFrame)  # the columns not asked for, under their own headings
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
@@ -47,7 +50,7 @@ class Table:
     def refuse(self, column: str, bad: "pd.Series[bool] | NDArray[np.bool_]", problem: str) -> None:
         """Raises a UserError at the first `bad` row, if any. `problem` follows the value and gives the remedy."""
         for line, value in islice(self.text(column)[np.asarray(bad)].items(), 1):
-            raise UserError(f"{self.path}, line {line}: {column} '{value[:60]}' {problem}")
+            raise UserError(f"{_place(self.path, self.sheet, line)}: {column} '{value[:60]}' {problem}")
 
     def numbers(self, column: str, unit: str = "", required: bool = False) -> NDArray[np.float64]:
         """NaN where a cell is empty. A cell may end in `unit`, and may have a decimal comma or digit groups."""
@@ -104,17 +107,22 @@ class Table:
         return text.mask(grouped, text.str.replace(group, "")).str.replace(",", ".")
 
 
-def read_table(
-    path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}, or_else: str = ""
-) -> Table:
-    """Each mapping gives a column's name and its other names, best first. Case, spaces and punctuation are ignored.
+class NoTableError(UserError):
+    """No header has the required columns, or no rows stand under it."""
 
-    The header is the first row, on any sheet and with any separator, that has all the required columns.
-    `or_else` is a second remedy for a missing one.
+
+def read_tables(
+    path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}, or_else: str = ""
+) -> list[Table]:
+    """The one table of a text file, or one for each sheet that has the required columns and some rows.
+
+    A header is the first row, with any separator, that has those columns. Case, spaces and punctuation are ignored.
+    Each mapping gives a column's name and its other names, best first. `or_else` is a remedy for a missing one.
     """
     names = {name: [_plain(each) for each in (name, *others)] for name, others in {**required, **optional}.items()}
     closest: tuple[int, list[str], list[str]] = (-1, list(required), [])
-    for rows in _readings(path):
+    tables = []
+    for sheet, rows in _readings(path):
         for _, header in islice(rows, _HEADER_WITHIN_ROWS):
             plain = [_plain(cell) for cell in header]
             found = {name: plain.index(each) for name in names for each in names[name][::-1] if each in plain}
@@ -123,17 +131,34 @@ def read_table(
                 for index in found.values():
                     if plain.count(plain[index]) > 1:
                         raise UserError(f"{path} has two columns named '{header[index]}'. Rename or remove one.")
-                return _body(path, rows, header, found)
+                tables.append(_body(path, sheet, rows, header, found))
+                break
             closest = max(closest, (len(found) * 1000 + len(header), lacking, header), key=lambda each: each[0])
+        if tables and not sheet:
+            break
+    if filled := [table for table in tables if len(table)]:
+        return filled
+    if tables:
+        raise NoTableError(f"{path} has no rows under its header. Choose another file.")
     _, lacking, header = closest
     wanted = "; ".join(" or ".join((name, *required[name][:3])) for name in lacking)
     has = f" It has: {', '.join(header)[:300]}." if header else ""
-    raise UserError(f"{path} has no column named {wanted}.{has} Give the column that name in a header row.{or_else}")
+    raise NoTableError(f"{path} has no column named {wanted}.{has} Give the column that name in a header row.{or_else}")
+
+
+def read_table(path: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] = {}) -> Table:
+    table, *more = read_tables(path, required, optional)
+    if more:
+        raise UserError(
+            f"{path} has such a table on both sheet {table.sheet} and sheet {more[0].sheet}. "
+            "Save the one to use as a file of its own."
+        )
+    return table
 
 
 def read_numbers(path: Path, unit: str = "") -> NDArray[np.float64]:
     """One number a line, with or without a title or a heading above them."""
-    rows = [(line, [cell for cell in row if cell]) for line, row in next(_readings(path, ";"))]
+    rows = [(line, [cell for cell in row if cell]) for line, row in next(_readings(path, ";"))[1]]
     cells = pd.Series({line: ";".join(row).rstrip(",") for line, row in rows}, dtype="str")
     number = rf"[-+−]?[.,]?\d[^a-z]*(e[-+]?\d+)?\s*({re.escape(unit)})?"
     spoilt = r"\S+ \d+[.,]\d+|#\S+[!?]|nan|inf|#?n/a"  # a first value that must not pass for a heading
@@ -165,7 +190,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
-_Rows = Iterator[tuple[int, list[str]]]
+def _place(path: Path, sheet: str, line: int) -> str:
+    return f"{path}, sheet {sheet}, line {line}" if sheet else f"{path}, line {line}"
 
 
 def _plain(name: str) -> str:
@@ -177,14 +203,14 @@ def _check_size(path: Path, size_bytes: int) -> None:
         raise UserError(f"{path} holds over {MAX_BYTES // 1_000_000} MB. Split it into smaller files.")
 
 
-def _readings(path: Path, separators: str = ",;\t| ") -> Iterator[_Rows]:
-    """The ways to take a file as rows: one for each sheet, or for each separator."""
+def _readings(path: Path, separators: str = ",;\t| ") -> Iterator[tuple[str, _Rows]]:
+    """The ways to take a file as rows: one for each sheet, with its name, or for each separator."""
     if path.suffix.lower() in (".xlsx", ".xlsm"):
-        yield from map(_filled_rows, _sheets(path))
+        yield from ((name, _filled_rows(rows)) for name, rows in _sheets(path).items())
         return
     text = read_text(path)
     for separator in separators:
-        yield _filled_rows(_split(path, text, separator))
+        yield "", _filled_rows(_split(path, text, separator))
 
 
 def _split(path: Path, text: str, separator: str) -> _Rows:
@@ -196,17 +222,17 @@ def _split(path: Path, text: str, separator: str) -> _Rows:
         raise UserError(f"{path}, line {reader.line_num}: {error}. Save it again as CSV.") from None
 
 
-def _sheets(path: Path) -> list[Iterable[tuple[int, list[str]]]]:
+def _sheets(path: Path) -> dict[str, _Rows]:
     try:
         with zipfile.ZipFile(path) as archive:
             _check_size(path, sum(part.file_size for part in archive.infolist()))
         sheets = pd.read_excel(path, sheet_name=None, header=None, dtype=str, na_filter=False, engine="openpyxl")
     except (OSError, zipfile.BadZipFile, ValueError, KeyError, SyntaxError) as error:
         raise UserError(f"Cannot read {path} as an Excel file: {error}. Check the path, or save it again.") from None
-    return [enumerate(sheet.fillna("#ERROR!").to_numpy().tolist(), 1) for sheet in sheets.values()]
+    return {name: enumerate(sheet.fillna("#ERROR!").to_numpy().tolist(), 1) for name, sheet in sheets.items()}
 
 
-def _filled_rows(rows: Iterable[tuple[int, list[str]]]) -> _Rows:
+def _filled_rows(rows: _Rows) -> _Rows:
     for line, row in rows:
         cells = [cell.strip() for cell in row]
         is_comment = cells and cells[0].startswith("# ")
@@ -214,17 +240,21 @@ def _filled_rows(rows: Iterable[tuple[int, list[str]]]) -> _Rows:
             yield line, cells
 
 
-def _body(path: Path, rows: _Rows, header: list[str], columns: dict[str, int]) -> Table:
-    lines, kept = [], []
+def _body(path: Path, sheet: str, rows: _Rows, header: list[str], columns: dict[str, int]) -> Table:
+    kept = {}
     for line, row in rows:
         if any(row[len(header) :]):
             raise UserError(
-                f"{path}, line {line} has {len(row)} cells under {len(header)} headings. "
+                f"{_place(path, sheet, line)} has {len(row)} cells under {len(header)} headings. "
                 "Put quotes round a cell that has the separator in it, or add the heading."
             )
         if row != header:
-            lines.append(line)
-            kept.append([row[index] if index < len(row) else "" for index in columns.values()])
-    if not kept:
-        raise UserError(f"{path} has no rows under its header. Choose another file.")
-    return Table(path, pd.DataFrame(kept, index=lines, columns=list(columns), dtype="str"))
+            kept[line] = row[: len(header)] + [""] * (len(header) - len(row))
+    cells = pd.DataFrame(list(kept.values()), index=list(kept), columns=range(len(header)), dtype="str")
+    others = [index for index in range(len(header)) if index not in columns.values()]
+    return Table(
+        path,
+        cells[list(columns.values())].set_axis(list(columns), axis="columns"),
+        sheet,
+        cells[others].set_axis([header[index] for index in others], axis="columns"),
+    )

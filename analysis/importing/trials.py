@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.behaviour.trials import Selection, mark
-from analysis.tables import DateOrder, Table, read_table
+from analysis.tables import DateOrder, NoTableError, Table, read_tables
 from protocols.errors import UserError, unknown
 from protocols.spec import MAX_THETAS, Protocol
 
@@ -55,23 +55,39 @@ def read_trials(
     outcomes: Mapping[str, str] = {},
     subject: str = "",
     dates: DateOrder | None = None,
-) -> pd.DataFrame:
-    """The table in cuerig's own columns. `columns` and `outcomes` give the file's word for each of ours."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """The table in cuerig's own columns, and the headings that it did not use.
+
+    `columns` and `outcomes` give the file's word for each of ours.
+    """
     for given, valid, what in ((columns, _REQUIRED | _OPTIONAL, "column"), (outcomes, _OUTCOMES, "outcome")):
         for name in given.keys() - valid.keys():
             raise unknown(what, name, valid)
     required = {name: others for name, others in _REQUIRED.items() if name not in columns}
     required |= {heading: [] for heading in columns.values()}
     optional = {name: others for name, others in _OPTIONAL.items() if name not in columns and name not in required}
-    table = read_table(path, required, optional, _MAP_IT)
-    table.cells = table.cells.rename(columns={heading: name for name, heading in columns.items()})
+    tables = read_tables(path, required, optional, _MAP_IT)
     words = _OUTCOMES | {name: (word.lower(),) for name, word in outcomes.items()}
+    for table in tables:
+        table.cells = table.cells.rename(columns={heading: name for name, heading in columns.items()})
+        if len(tables) > 1 and not subject and "subject" not in table:
+            raise UserError(
+                f"{path} has trials on {len(tables)} sheets, and sheet {table.sheet} does not name its mouse. Add a "
+                "subject column. Or, if all are one mouse's: cuerig import trials FILE --subject MOUSE --out FILE"
+            )
+    trials = _numbered([_trials(table, protocol, words, subject, dates) for table in tables])
+    if trials["theta"].nunique() > MAX_THETAS:
+        raise UserError(f"{path} has over {MAX_THETAS} values of theta, so that column is not the block's θ.")
+    return trials, list(dict.fromkeys(heading for table in tables for heading in table.others if heading))
+
+
+def _trials(
+    table: Table, protocol: Protocol, words: Mapping[str, tuple[str, ...]], subject: str, dates: DateOrder | None
+) -> pd.DataFrame:
     remedy = " For your own words: cuerig import trials FILE --outcome rewarded=WORD --out FILE"
     outcome = _choice(table, "outcome", words, remedy)
     theta = table.numbers("theta", required=True).round(6)
     table.refuse("theta", (theta < 0) | (theta > 0.99), "is not a probability from 0 to 0.99. Correct it.")
-    if len(set(theta)) > MAX_THETAS:
-        raise UserError(f"{path} has over {MAX_THETAS} values of theta, so that column is not the block's θ.")
     licked = np.isin(outcome, ("rewarded", "premature"))
     start_s, lick_s = table.numbers("start_s", "s"), table.numbers("lick_s", "s")
     table.refuse("lick_s", licked & (lick_s < start_s), "is before the trial's start. Give both on one clock.")
@@ -79,7 +95,7 @@ def read_trials(
         table.refuse("subject", table.text("subject") == "", "is missing. Fill it in on every row.")
     trials = pd.DataFrame(
         {
-            "subject": subject or (table.text("subject") if "subject" in table else path.stem),
+            "subject": subject or (table.text("subject") if "subject" in table else table.path.stem),
             "date": table.dates("date", dates, required="date" in table).dt.date,
             "session": table.text("session"),
             "trial": table.numbers("trial", required="trial" in table),
@@ -100,7 +116,7 @@ def read_trials(
 def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> Iterator[OldSession]:
     """Each session of a table, with the columns that a recorded one has, as far as the table can give them."""
     step_s = protocol.step_s
-    for (subject, number), rows in read_trials(path, protocol).groupby(["subject", "session"]):
+    for (subject, number), rows in read_trials(path, protocol)[0].groupby(["subject", "session"]):
         length_s = -rows["start_s"].diff(-1)
         to_lick = np.floor((rows["lick_s"] - rows["start_s"]) / step_s + 1e-6) + 1
         usual_miss = protocol.trial.window_steps + round(1 / protocol.trial.hazard_per_step)
@@ -121,10 +137,10 @@ def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> I
 def is_simulated(path: Path) -> bool:
     """Whether the table was exported from a dry run."""
     try:
-        table = read_table(path, {"simulated": []})
-    except UserError:
+        tables = read_tables(path, {"simulated": []})
+    except NoTableError:
         return False
-    flags = set(_choice(table, "simulated", _FLAGS))
+    flags = {flag for table in tables for flag in _choice(table, "simulated", _FLAGS)}
     if len(flags) > 1:
         raise UserError(f"{path} has both simulated and real trials, which are never pooled. Split it in two.")
     return flags == {"yes"}
@@ -153,18 +169,27 @@ def _waits(table: Table, licked: NDArray[np.bool_], protocol: Protocol) -> NDArr
 
 
 def _in_sessions(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
-    """Numbers each mouse's sessions in order of time, and sorts the trials."""
-    trials["subject"] = trials.groupby(trials["subject"].str.casefold())["subject"].transform("first")
+    """Gives one sheet's sessions numbers that sort, and its trials theirs."""
+    mouse = trials["subject"].str.casefold()
     if "date" not in table and "session" not in table:
-        starts_again = trials.groupby("subject")["trial"].diff() < 0
-        trials["session"] = starts_again.groupby(trials["subject"]).cumsum()
+        starts_again = trials.groupby(mouse)["trial"].diff() < 0
+        trials["session"] = starts_again.groupby(mouse).cumsum()
     # Sessions named by numbers go in their order; any others in the file's.
     numbers = pd.to_numeric(trials["session"], errors="coerce")
     trials["session"] = numbers if numbers.notna().all() else pd.factorize(trials["session"])[0]
-    sessions = trials.groupby(["subject", "date", "session"], dropna=False)
-    trials["session"] = sessions.ngroup().groupby(trials["subject"]).rank("dense").astype(int)
+    sessions = trials.groupby([mouse, "date", "session"], dropna=False)
     if "trial" not in table:
         trials["trial"] = sessions.cumcount() + 1
-    order = ["subject", "session", "trial"]
-    table.refuse("trial", trials.duplicated(order), "comes twice in a session. Remove it, or add a session column.")
-    return trials.astype({"trial": int}).sort_values(order, ignore_index=True)
+    twice = trials.assign(subject=mouse).duplicated(["subject", "date", "session", "trial"])
+    table.refuse("trial", twice, "comes twice in a session. Remove it, or add a session column.")
+    return trials
+
+
+def _numbered(sheets: list[pd.DataFrame]) -> pd.DataFrame:
+    """Numbers each mouse's sessions in order of time, and sorts the trials. No session spans two sheets."""
+    trials = pd.concat(sheets, ignore_index=True)
+    sheet = pd.Series(np.repeat(np.arange(len(sheets)), [len(each) for each in sheets]))
+    trials["subject"] = trials.groupby(trials["subject"].str.casefold())["subject"].transform("first")
+    sessions = trials.groupby(["subject", "date", sheet, "session"], dropna=False)
+    trials["session"] = sessions.ngroup().groupby(trials["subject"]).rank("dense").astype(int)
+    return trials.astype({"trial": int}).sort_values(["subject", "session", "trial"], ignore_index=True)

@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 import typer
 
 from protocols.errors import UserError
+from protocols.words import counted
 from rig.cli.options import JsonOption, ProtocolOption, SchedulerOption
 
 app = typer.Typer()
@@ -110,10 +111,13 @@ def trials(
     from protocols.spec import load_protocol
 
     _keep_original(file, out)
-    table = read_trials(file, load_protocol(protocol), _pairs(column), _pairs(outcome), subject, dates)
+    table, unused = read_trials(file, load_protocol(protocol), _pairs(column), _pairs(outcome), subject, dates)
     write_table(table.dropna(axis="columns", how="all"), out)
     sessions = table.groupby(["subject", "session"]).ngroups
-    print(f"Wrote {out}. Trials: {len(table)}. Sessions: {sessions}. Mice: {table['subject'].nunique()}.")
+    if unused:
+        _tell(f"Columns not used: {', '.join(unused)}. Map any that matter with --column NAME=HEADING.")
+    mice = counted(table["subject"].nunique(), "mouse", "mice")
+    print(f"Wrote {out}: {counted(len(table), 'trial')} in {counted(sessions, 'session')} of {mice}.")
 
 
 @imports.command()

@@ -8,6 +8,7 @@ from analysis.importing.times import read_times_s
 from analysis.importing.trials import read_trials
 from analysis.report.summary import analyse
 from analysis.session import load_session
+from analysis.tables import read_table
 from hardware_sim.quick_mice import NoisyCounter
 from hardware_sim.quick_session import quick_session
 from protocols.errors import UserError
@@ -51,7 +52,7 @@ def test_a_labs_own_columns_words_and_order_are_mapped(saved):
         "Animal;Date;Nr;Noise;Code;Gos\nM1;13.02.2024;2;0,7;0;0\nm1;13.02.2024;1;0,7;1;9\nm1;01.02.2024;1;0,1;2;\n"
     )
     columns = {"theta": "noise", "outcome": "Code", "wait_steps": "Gos", "trial": "Nr"}
-    trials = read_trials(path, Protocol(), columns, {"premature": "0", "rewarded": "1", "miss": "2"})
+    trials, _ = read_trials(path, Protocol(), columns, {"premature": "0", "rewarded": "1", "miss": "2"})
     assert trials[["subject", "session", "trial", "theta", "outcome"]].to_numpy().tolist() == [
         ["M1", 1, 1, 0.1, "miss"],
         ["M1", 2, 1, 0.7, "rewarded"],
@@ -62,7 +63,7 @@ def test_a_labs_own_columns_words_and_order_are_mapped(saved):
 
 def test_trial_numbers_that_start_again_begin_a_session(saved):
     path = saved("trial,theta,outcome,wait_steps\n1,.1,hit,3\n2,.1,hit,3\n1,.1,hit,3")
-    assert list(read_trials(path, Protocol())["session"]) == [1, 1, 2]
+    assert list(read_trials(path, Protocol())[0]["session"]) == [1, 1, 2]
 
 
 @pytest.mark.parametrize(
@@ -95,3 +96,27 @@ def test_bonsai_times_survive_a_repeated_header_a_clock_change_and_a_cut_last_ro
     np.testing.assert_allclose(read_times_s(path, "lick true"), [1.2500001, 2.5], rtol=1e-9)
     with pytest.raises(UserError, match="no line with a timestamp and 'Tru'"):
         read_times_s(path, "Tru")
+
+
+def test_every_sheet_of_a_workbook_is_read(tmp_path):
+    path = tmp_path / "old.xlsx"
+    rows = pd.DataFrame({"trial": [1, 2], "theta": 0.1, "outcome": "hit", "wait_steps": 3, "Laser": 0})
+
+    def save(**sheets):
+        with pd.ExcelWriter(path) as book:
+            for name, sheet in sheets.items():
+                sheet.to_excel(book, sheet_name=name, index=False)
+
+    save(notes=rows[["Laser"]], a=rows.assign(mouse="A"), b=rows.assign(mouse="B"), later=rows.assign(mouse="a"))
+    trials, unused = read_trials(path, Protocol())
+    assert trials.groupby(["subject", "session"]).size().to_dict() == {("A", 1): 2, ("A", 2): 2, ("B", 1): 2}
+    assert unused == ["Laser"]
+    save(monday=rows, tuesday=rows, blank=rows[:0])
+    assert list(read_trials(path, Protocol(), subject="A")[0]["session"]) == [1, 1, 2, 2]
+    with pytest.raises(UserError, match="sheet monday does not name its mouse"):
+        read_trials(path, Protocol())
+    with pytest.raises(UserError, match="both sheet monday and sheet tuesday"):
+        read_table(path, {"theta": []})
+    save(monday=rows, tuesday=rows.assign(theta=40))
+    with pytest.raises(UserError, match="sheet tuesday, line 2: theta '40'"):
+        read_trials(path, Protocol(), subject="A")
