@@ -190,7 +190,7 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         path.write_text(text, encoding="utf-8" if text.isascii() else "utf-8-sig", newline="")
 
 
-def _place(path: Path, sheet: str, line: int) -> str:
+def _place(path: Path, sheet: str, line: object) -> str:
     return f"{path}, sheet {sheet}, line {line}" if sheet else f"{path}, line {line}"
 
 

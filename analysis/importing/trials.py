@@ -78,7 +78,7 @@ def read_trials(
     trials = _numbered([_trials(table, protocol, words, subject, dates) for table in tables])
     if trials["theta"].nunique() > MAX_THETAS:
         raise UserError(f"{path} has over {MAX_THETAS} values of theta, so that column is not the block's θ.")
-    return trials, list(dict.fromkeys(heading for table in tables for heading in table.others if heading))
+    return trials, list(dict.fromkeys(heading for table in tables for heading in table.others.columns if heading))
 
 
 def _trials(
