@@ -7,6 +7,7 @@ run by the rollout, so it enters torch's graph as a recorded tape with a compile
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ from analysis.models.weights import FEATURES, INPUTS, UNITS
 from protocols.draws import MAX_SEED
 from protocols.rules import TASK, new_task
 from protocols.spec import Protocol
+
+# torch's layers draw from one generator, which the threads of a cluster's worker share.
+_SEEDING = Lock()
 
 
 class Recorded(torch.autograd.Function):
@@ -70,7 +74,7 @@ class Part(nn.Module):
 class Learner:
     def __init__(self, protocol: Protocol, recipe: Recipe, cell: str, seed: int) -> None:
         self.recipe, self.updates, self.steps = recipe, 0, 0
-        with torch.random.fork_rng(devices=[]):
+        with _SEEDING, torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.actor, self.critic = Part(cell, 2), Part(cell, 1)
         if recipe.memory_steps:
@@ -142,14 +146,14 @@ class Learner:
     def checkpoint(self) -> dict[str, NDArray[Any]]:
         """Everything that `restore` needs to go on as if training had never stopped."""
         saved: dict[str, NDArray[Any]] = {"tasks": self._tasks, "activities": self._activities, **self.arrays()}
-        saved["counts"] = np.array([self.updates, self.steps])
+        saved |= {"updates": np.array(self.updates), "steps": np.array(self.steps)}
         for index, moments in self._optimiser.state_dict()["state"].items():
             saved |= {f"optimiser.{index}.{name}": tensor.numpy() for name, tensor in moments.items()}
         return saved
 
     def restore(self, saved: Mapping[str, NDArray[Any]]) -> None:
         self._tasks[:], self._activities[:] = saved["tasks"], saved["activities"]
-        self.updates, self.steps = saved["counts"].tolist()
+        self.updates, self.steps = int(saved["updates"]), int(saved["steps"])
         self._parts.load_state_dict({name: torch.tensor(saved[name]) for name in self._parts.state_dict()})
         moments: dict[int, dict[str, Tensor]] = {}
         for key, array in saved.items():

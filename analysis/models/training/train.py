@@ -2,11 +2,10 @@
 
 import importlib.util
 import shlex
-import tempfile
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.measures import by_theta
-from analysis.models.cells import Floats
 from analysis.models.decoding import decoders_for
 from analysis.models.network import Network
 from analysis.models.play import FreePlayer
@@ -23,6 +21,7 @@ from analysis.models.weights import CURVE, GATES, Weights, load_weights, read_ar
 from analysis.parallel import run_all
 from protocols.errors import UserError, unknown
 from protocols.spec import Protocol, built_in_protocols, load_protocol
+from protocols.words import counted
 
 if TYPE_CHECKING:
     from analysis.models.training.learner import Learner
@@ -30,9 +29,10 @@ if TYPE_CHECKING:
 NEEDS_TORCH = 'Training needs PyTorch. In the cuerig folder, run: pip install ".[train]"'
 CURVE_POINTS = 50
 _CURVE_THETAS, _CURVE_TRIALS = 5, 200
-_CHECKPOINT_EVERY_S = 5.0
+_SPELL_S = 5.0
 
 Progress = Callable[[str], None]
+Checkpoint = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -83,49 +83,52 @@ def has_torch() -> bool:
 
 def train(job: Job, progress: Progress = lambda _: None) -> Weights:
     """Trains and saves a network. A run that was cut short goes on from its checkpoint, to the same result."""
-    if job.out.exists():
-        return _finished(job, progress)
+    return train_all([job], progress)[0]
+
+
+def train_all(jobs: list[Job], progress: Progress = lambda _: None, scheduler: str | None = None) -> list[Weights]:
+    """Trains the networks in parallel: one a core, or on the Dask cluster at `scheduler`.
+
+    The work goes out in spells of a few seconds, and only this process writes files: a worker may not see its disk.
+    """
+    done = {job: _finished(job, progress) for job in jobs if job.out.exists()}
+    running = {job: _resume(job, progress) for job in jobs if job not in done}
+    while running:
+        spells = list(running.items())
+        for (job, _), reached in zip(spells, run_all(_spell, spells, scheduler), strict=True):
+            if isinstance(reached, Weights):
+                reached.save(job.out)
+                job.checkpoint.unlink(missing_ok=True)
+                done[job] = reached
+                del running[job]
+                progress(_describe(job, reached.curve))
+            else:
+                write_arrays(job.checkpoint, job.identity(), reached)
+                running[job] = reached
+                progress(_describe(job, reached["curve"]))
+    return [done[job] for job in jobs]
+
+
+def _spell(job: Job, saved: Checkpoint) -> Checkpoint | Weights:
+    """Trains on from `saved`, which is empty at first. The last spell also fits the decoders."""
     if not has_torch():
         raise UserError(NEEDS_TORCH)
     from analysis.models.training.learner import Learner, one_fast_thread
 
     learner = Learner(job.protocol, job.recipe, job.cell, job.seed)
+    if saved:
+        learner.restore(saved)
     with one_fast_thread():
-        curve = _resume(job, learner, progress) if job.checkpoint.exists() else _measure(job, learner)
-        saved_at = -np.inf
+        curve = saved["curve"] if saved else _measure(job, learner)
+        ends_s = time.monotonic() + _SPELL_S
         while learner.updates < job.recipe.updates:
             learner.update()
             if learner.updates * CURVE_POINTS % job.recipe.updates < CURVE_POINTS:
-                point = _measure(job, learner)
-                curve = np.concatenate([curve, point])
-                progress(_describe(job, point))
-            if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S:
-                write_arrays(job.checkpoint, job.identity(), learner.checkpoint() | {"curve": curve})
-                saved_at = time.monotonic()
-        arrays: Mapping[str, Floats] = learner.arrays() | decoders_for(job.protocol, learner.arrays(), job.seed)
-    weights = Weights(job.cell, arrays, job.protocol, job.recipe.name, job.seed, job.command, curve)
-    weights.save(job.out)
-    job.checkpoint.unlink(missing_ok=True)
-    return weights
-
-
-def train_all(jobs: list[Job], progress: Progress = lambda _: None, scheduler: str | None = None) -> list[Weights]:
-    """Trains the networks in parallel: one a core, or on the Dask cluster at `scheduler`."""
-    done = {job.out: _finished(job, progress) for job in jobs if job.out.exists()}
-    waiting = [job for job in jobs if job.out not in done]
-    if waiting:
-        results = run_all(_train_elsewhere if scheduler else train, [(job, progress) for job in waiting], scheduler)
-        for job, weights in zip(waiting, results, strict=True):
-            done[job.out] = weights
-            if scheduler:
-                weights.save(job.out)
-    return [done[job.out] for job in jobs]
-
-
-def _train_elsewhere(job: Job, progress: Progress) -> Weights:
-    """A cluster's worker may not see the user's disk."""
-    with tempfile.TemporaryDirectory() as folder:
-        return train(replace(job, out=Path(folder, job.out.name)), progress)
+                curve = np.concatenate([curve, _measure(job, learner)])
+            if time.monotonic() >= ends_s and learner.updates < job.recipe.updates:
+                return learner.checkpoint() | {"curve": curve}
+        arrays = learner.arrays() | decoders_for(job.protocol, learner.arrays(), job.seed)
+    return Weights(job.cell, arrays, job.protocol, job.recipe.name, job.seed, job.command, curve)
 
 
 def _finished(job: Job, progress: Progress) -> Weights:
@@ -138,13 +141,15 @@ def _finished(job: Job, progress: Progress) -> Weights:
     raise UserError(f"{job.out} exists, and training never overwrites a file. Choose another name, or delete it.")
 
 
-def _resume(job: Job, learner: "Learner", progress: Progress) -> NDArray[np.void]:
+def _resume(job: Job, progress: Progress) -> Checkpoint:
+    if not job.checkpoint.exists():
+        progress(f"{job.out.name}: starting {counted(job.recipe.updates, 'update')} on {job.protocol.name}")
+        return {}
     about, saved = read_arrays(job.checkpoint)
     if about != job.identity():
         raise UserError(f"{job.checkpoint} is from a run with other settings. Repeat those, or delete it.")
-    learner.restore(saved)
-    progress(f"{job.out.name}: going on from update {learner.updates}")
-    return saved["curve"]
+    progress(f"{job.out.name}: going on from update {saved['updates']}")
+    return saved
 
 
 def _measure(job: Job, learner: "Learner") -> NDArray[np.void]:
@@ -156,7 +161,8 @@ def _measure(job: Job, learner: "Learner") -> NDArray[np.void]:
     return np.array(rows, CURVE)
 
 
-def _describe(job: Job, point: NDArray[np.void]) -> str:
+def _describe(job: Job, curve: NDArray[np.void]) -> str:
+    point = curve[curve["update"] == curve["update"][-1]]
     waits = " ".join(f"{wait:.1f}" for wait in point["mean_wait_steps"])
-    done = point["update"][0] / job.recipe.updates
-    return f"{job.out.name}: {done:4.0%}  reward rate {point['reward_rate'].mean():.4f}  waits {waits}"
+    done, rate = point["update"][0] / job.recipe.updates, point["reward_rate"].mean()
+    return f"{job.out.name}: {done:4.0%}  reward rate {rate:.4f}  waits by θ {waits}"

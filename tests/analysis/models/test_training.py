@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -82,18 +83,21 @@ def test_a_few_seconds_of_the_fast_recipe_teach_a_network_to_wait(tmp_path):
 
 
 @pytest.mark.parametrize("recipe", ["fast", "paper"])
-def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, recipe):
+def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch, recipe):
     def cut_short(line):
         if "75%" in line:
             raise KeyboardInterrupt
 
     job, lines = make_job(tmp_path / "w.npz", recipe=recipe, updates=4), []
+    monkeypatch.setattr(training, "_SPELL_S", math.inf)
+    unbroken = train(replace(job, out=tmp_path / "other.npz"))
+    monkeypatch.setattr(training, "_SPELL_S", 0)
     with pytest.raises(KeyboardInterrupt):
         train(job, cut_short)
     with pytest.raises(UserError, match="other settings"):
         train(replace(job, seed=5))
-    resumed, unbroken = train(job, lines.append), train(replace(job, out=tmp_path / "other.npz"))
-    assert "going on from update" in lines[0]
+    resumed = train(job, lines.append)
+    assert "going on from update 3" in lines[0]
     assert resumed.curve.tobytes() == unbroken.curve.tobytes()
     assert all(np.array_equal(resumed.arrays[name], array) for name, array in unbroken.arrays.items())
 
@@ -109,13 +113,22 @@ def test_training_overwrites_nothing_and_repeats_nothing(tmp_path):
     assert job.out.read_bytes() == before
 
 
-def test_seeds_train_on_a_cluster_as_they_do_here(tmp_path):
+def test_seeds_train_on_a_cluster_as_they_do_here_and_resume(tmp_path, monkeypatch):
     from distributed import LocalCluster
 
+    def cut_short(line):
+        if line.startswith("2.npz:  50%"):
+            raise InterruptedError
+
+    monkeypatch.setattr(training, "_SPELL_S", 0)
+    lines = []
     jobs = [make_job(tmp_path / f"{seed}.npz", updates=2, seed=seed) for seed in (1, 2)]
     options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": None}
-    with LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
-        train_all(jobs, scheduler=cluster.scheduler_address)
+    with LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        with pytest.raises(InterruptedError):
+            train_all(jobs, cut_short, cluster.scheduler_address)
+        train_all(jobs, lines.append, cluster.scheduler_address)
+    assert lines[:2] == ["1.npz: going on from update 1", "2.npz: going on from update 1"]
     here = train(replace(jobs[1], out=tmp_path / "here.npz")).arrays["actor.head.weight"]
     assert [np.array_equal(load_weights(job.out).arrays["actor.head.weight"], here) for job in jobs] == [False, True]
 
