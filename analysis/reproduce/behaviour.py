@@ -16,14 +16,13 @@ from analysis.models.training.curve import theta_colour
 from analysis.models.waiting import FixedWait
 from analysis.pages.figures import new_figure
 from analysis.parallel import run_all
-from analysis.reproduce.findings import Claim, Section, Study, line_of, listed
+from analysis.reproduce.findings import PAPER_THETA_JUMP, Claim, Section, Study, line_of, listed
 from protocols.spec import load_protocol
 
 _PUBLISHED_LSTM_WAITS = (3.2, 4.0, 5.5, 7.5, 10.3)
 _PUBLISHED_BAYES_WAITS = (2.6, 4.0, 5.1, 6.9, 10.1)
 _REFERENCE_BAYES_WAITS = (2.8, 4.3, 5.7, 7.9, 11.4)
 _PUBLISHED_SWITCH_WAITS = (4.0, 4.4, 6.6, 7.3)
-PAPER_THETA_JUMP = 0.004
 _PLAYERS = ("oracle", "bayes", "lstm", "naive", "diffusion", "fixed")
 _LONGEST_WAIT_STEPS, _SWITCH_TRIALS = 16, 25
 
@@ -62,7 +61,11 @@ def closed_form(study: Study) -> Section:
             best.tolist() == [3, 4, 5, 7, 11],
         ),
         Claim(
-            "τ* rises with θ, with r = P/T as A.1 prints it", "a rise", listed(printed, "d"), printed[-1] > printed[0]
+            "τ* rises with θ, with r = P/T as A.1 prints it",
+            "a rise",
+            listed(printed, "d"),
+            printed[-1] > printed[0],
+            "With no time between trials a wrong lick costs nothing. A.3.2's own rates count the ITI.",
         ),
     ]
     return Section(
@@ -106,6 +109,7 @@ def _wait_claims(study: Study) -> list[Claim]:
             f"{listed(_PUBLISHED_BAYES_WAITS)}, within 1 step",
             listed(bayes),
             np.abs(bayes - _PUBLISHED_BAYES_WAITS).max() <= 1,
+            "At θ = 0.9 the rates of waits of 10 and 11 steps nearly tie, and τ* is 11.",
         ),
         Claim("The LSTM earns nearly the Bayesian rate", "98% or more", f"{of_bayes:.1%}", of_bayes >= 0.98),
         Claim(
@@ -120,7 +124,13 @@ def _wait_claims(study: Study) -> list[Claim]:
             f"{rate['naive'] / rate['bayes']:.1%}",
             rate["naive"] < 0.98 * rate["bayes"],
         ),
-        Claim("Naive Bayes waits less at high θ than at low", "a fall", listed(naive), naive[-1] < naive[0]),
+        Claim(
+            "Naive Bayes waits less at high θ than at low",
+            "a fall",
+            listed(naive),
+            naive[-1] < naive[0],
+            "Its threshold hardly falls with θ, and at high θ it is more often unsure that the ITI is over.",
+        ),
     ]
 
 
@@ -137,7 +147,7 @@ def adaptation(study: Study) -> Section:
             panel.plot(around + 1, found.wait_steps[switch + around], **line_of(name))
     for panel, title in zip(axes, ("θ from 0.3 to 0.7", "θ from 0.7 to 0.3"), strict=True):
         panel.axvline(0.5, color="grey", linewidth=0.8)
-        panel.set(title=title, xlabel="Trial of the new block")
+        panel.set(title=title, xlabel="Trial of the new block (0 is the last of the old)")
     axes[0].set(ylabel="Mean wait (steps)")
     axes[0].legend()
     first = {name: each[1] - each[0] for name, each in waits.items()}
@@ -147,6 +157,7 @@ def adaptation(study: Study) -> Section:
             f"{listed(_PUBLISHED_SWITCH_WAITS)}, within 1 step",
             listed(waits["lstm"]),
             np.abs(waits["lstm"] - _PUBLISHED_SWITCH_WAITS).max() <= 1,
+            f"This network is not the authors'. On the same switches Bayes waits {listed(waits['bayes'])}.",
         ),
         Claim(
             "In the first trial after a switch, Bayes adapts more than the diffusion observer",

@@ -7,13 +7,14 @@ from analysis.colours import player_colour
 from analysis.measures import by_theta, reward_rate
 from analysis.models.bayes import JointBayes
 from analysis.models.play import FreePlayer
-from analysis.models.training.curve import draw_waits, stack_curves
+from analysis.models.training.curve import draw_rates, draw_waits, stack_curves
 from analysis.models.training.recipes import PAPER
 from analysis.models.training.train import NEEDS_TORCH, has_torch, make_job, train_all
 from analysis.models.weights import GATES
 from analysis.pages.figures import new_figure
 from analysis.reproduce.findings import Claim, Section, Study, listed
 from protocols.spec import load_protocol
+from protocols.words import counted
 
 _TITLE, _STAGES = "Training dynamics", "Waits rise for all θ, are then shorter at high θ, and at last longer"
 
@@ -52,25 +53,17 @@ def dynamics(study: Study) -> Section:
     for panel, (cell, curve) in zip(panels, curves.items(), strict=True):
         draw_waits(panel, curve)
         panel.set(title=cell.upper())
-        for index, network in enumerate(curve):
-            label = None if index else cell.upper()
-            rates.plot(
-                network["update"][:, 0],
-                network["reward_rate"].mean(axis=1),
-                color=player_colour(cell),
-                linewidth=1,
-                label=label,
-            )
+        draw_rates(rates, curve, cell)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper left", ncols=5)
     bayes = reward_rate(by_theta(FreePlayer(JointBayes(load_protocol(PAPER.protocol)), study.seed).play(sizes.trials)))
     rates.axhline(bayes, color=player_colour("bayes"), label="Bayes")
-    rates.set(xlabel="Update", ylabel="Rewards per step", ylim=(0, None))
-    rates.legend()
+    rates.set(title="Mean over θ", ylim=(0, None))
+    rates.legend(loc="lower right")
     stages = [stage_updates(network) for network in curves["lstm"]]
     complete = [each for each in stages if len(each) == 3]
-    obtained = f"all 3 in {len(complete)} of {len(stages)} LSTMs"
+    obtained = f"all 3 in {len(complete)} of {counted(len(stages), 'LSTM')}"
     if complete:
-        obtained += f", from episodes {listed(np.median(complete, axis=0), '.0f')}"
+        obtained += f", from updates {listed(np.median(complete, axis=0), '.0f')}"
     final = {cell: curve["reward_rate"][:, -1].mean() / bayes for cell, curve in curves.items()}
     claims = [
         Claim(_STAGES, "3 stages, in most LSTMs", obtained, 2 * len(complete) > len(stages)),
@@ -82,8 +75,10 @@ def dynamics(study: Study) -> Section:
         ),
     ]
     method = (
-        f"{sizes.networks} of each kind, trained here by the paper's recipe for {sizes.episodes:,} of its "
-        f"{PAPER.updates:,} episodes. Bands are standard deviations over networks. The RNN learns at a tenth of the "
+        f"{counted(sizes.networks, 'network')} of each kind, trained here by the paper's recipe for "
+        f"{sizes.episodes:,} of its {PAPER.updates:,} updates, one an episode. The RNN learns at a tenth of the "
         "LSTM's rate, so the gap is not due to the architecture alone."
     )
+    if sizes.networks > 1:
+        method += " Bands are standard deviations over networks."
     return Section(_TITLE, method, figure, claims)

@@ -27,6 +27,7 @@ class Sizes(NamedTuple):
 
 QUICK = Sizes(50_000, 20_000, 500, 1, 2_000, 8_000)
 FULL = Sizes(250_000, 200_000, 2_500, 5, 5_000, 50_000)
+PAPER_THETA_JUMP = 0.004
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Claim(NamedTuple):
     expected: str
     obtained: str
     holds: bool | None  # None where it could not be tested
+    remark: str = ""  # on why it may not hold
 
 
 class Section(NamedTuple):
