@@ -20,6 +20,7 @@ from protocols.kernels import kernel
 from protocols.spec import Protocol
 
 THETA_GRID = np.linspace(0.02, 0.92, 16)
+THETA_JUMP, NOGO_IN_SAFE = 0.001, 1e-6
 # An outcome that the filter held impossible leaves the belief about θ as it was.
 _SURPRISE = 1e-15
 # Rows below this are dropped: they change no result, and denormal numbers are slow.
@@ -211,8 +212,8 @@ class JointBayes(CompiledAgent):
     def __init__(
         self,
         protocol: Protocol,
-        theta_jump: float = 0.001,
-        nogo_in_safe: float = 1e-6,
+        theta_jump: float = THETA_JUMP,
+        nogo_in_safe: float = NOGO_IN_SAFE,
         grid: ArrayLike = THETA_GRID,
         halfway: bool = True,
     ) -> None:

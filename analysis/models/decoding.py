@@ -18,7 +18,7 @@ from protocols.spec import Protocol
 _BLOCKS, _BLOCK_TRIALS, _STEPS_A_BLOCK = 400, 40, 100
 _SESSION_BLOCKS, _LONGEST_WAIT_STEPS = 5, 30
 # A step's activity takes 1 kB, and 289 coefficients need no more than this.
-_MOST_FITTED_STEPS, _PIECE_STEPS = 100_000, 20_000
+_MOST_FITTED_STEPS = 100_000
 
 
 class Scores(NamedTuple):
@@ -48,8 +48,7 @@ def fit_on_blocks(network: Network, steps: NDArray[np.void], seed: int) -> dict[
     """Decoders for a network that hears `steps` (rows of PLAYED), from a sample of those outside probe trials."""
     random = np.random.default_rng(seed)
     kept = (steps["probe"] == 0) & (random.random(len(steps)) < _MOST_FITTED_STEPS / len(steps))
-    pieces = [slice(start, start + _PIECE_STEPS) for start in range(0, len(steps), _PIECE_STEPS)]
-    return fit_decoders(np.concatenate([network.activity(steps[each])[kept[each]] for each in pieces]), steps[kept])
+    return fit_decoders(network.activity(steps, kept), steps[kept])
 
 
 def score(steps: NDArray[np.void], traces: NDArray[np.void]) -> Scores:
@@ -76,7 +75,7 @@ def decoders_for(protocol: Protocol, arrays: Mapping[str, Floats], seed: int) ->
             wait = 1 + int(random.random() ** 2 * min(protocol.trial.window_steps, _LONGEST_WAIT_STEPS))
             player = FreePlayer(FixedWait(protocol, wait), int(random.integers(MAX_SEED)))
         steps = player.record(np.full(_BLOCK_TRIALS, random.uniform(0, 0.9)))[1]
-        kept = random.permutation(len(steps))[:_STEPS_A_BLOCK]
-        activities.append(listener.activity(steps)[kept])
+        kept = random.permutation(len(steps)) < _STEPS_A_BLOCK
+        activities.append(listener.activity(steps, kept))
         heard.append(steps[kept])
     return fit_decoders(np.concatenate(activities), np.concatenate(heard))

@@ -6,7 +6,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.models.agent import KERNELS, P_SAFE, CompiledAgent, Heard, Readouts
-from analysis.models.bayes import THETA_GRID, Filter, JointBayes, decide, filter_step, policy_table
+from analysis.models.bayes import (
+    NOGO_IN_SAFE,
+    THETA_GRID,
+    THETA_JUMP,
+    Filter,
+    JointBayes,
+    decide,
+    filter_step,
+    policy_table,
+)
 from protocols.events import GO
 from protocols.kernels import kernel
 from protocols.spec import Protocol
@@ -44,8 +53,8 @@ class NaiveBayes(CompiledAgent):
     def __init__(
         self,
         protocol: Protocol,
-        theta_jump: float = 0.001,
-        nogo_in_safe: float = 1e-6,
+        theta_jump: float = THETA_JUMP,
+        nogo_in_safe: float = NOGO_IN_SAFE,
         grid: ArrayLike = THETA_GRID,
         halfway: bool = True,
     ) -> None:

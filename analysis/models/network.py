@@ -79,17 +79,27 @@ class Network(CompiledAgent):
             arrays.get("decode_theta", undecoded),
         )
 
-    def activity(self, steps: NDArray[np.void]) -> Floats:
-        """Hears the steps, yoked, and returns the actor's gates and memory streams at each: (step, FEATURES)."""
-        tape = np.empty((len(steps), cells.WIDTH), np.float32)
-        _listen(self.state.actor, self.state.actor_activity, steps, tape)
-        return tape[:, :FEATURES]
+    def activity(self, steps: NDArray[np.void], at: NDArray[np.bool_] | None = None) -> Floats:
+        """Hears all the steps, yoked, and returns the actor's gates and memory streams where `at` is true, or at each.
+
+        A row of FEATURES takes 1 kB, and getting that memory can cost more than the step: ask only for those needed.
+        """
+        wanted = np.broadcast_to(True if at is None else at, len(steps)).astype(bool)
+        rows = np.empty((wanted.sum(), FEATURES), np.float32)
+        _listen(self.state.actor, self.state.actor_activity, steps, wanted, rows)
+        return rows
 
 
 @kernel
-def _listen(weights: Floats, activity: Floats, steps: NDArray[np.void], tape: Floats) -> None:
+def _listen(
+    weights: Floats, activity: Floats, steps: NDArray[np.void], wanted: NDArray[np.bool_], rows: Floats
+) -> None:
+    filled = 0
     for index in range(len(steps)):
         row = steps[index]
         cells.feed(activity, Heard(row["cue"], row["follows"], row["kept"] == 0, np.nan))
         cells.forward(weights, activity)
-        cells.store(activity, tape, index)
+        if wanted[index]:
+            for feature in range(FEATURES):
+                rows[filled, feature] = activity[feature]
+            filled += 1

@@ -1,5 +1,6 @@
 """A lab's own agent, from one Python file. Its mistakes are reported with their line, not as ours."""
 
+import math
 import runpy
 import traceback
 from pathlib import Path
@@ -31,6 +32,7 @@ class OwnAgent(Agent):
         self.sees_theta = self.agent.sees_theta
 
     def step(self, heard: Heard, out: Readouts) -> None:
+        out.fill(math.nan)  # free play reuses `out`, and a read-out must not linger from the last step
         try:
             self.agent.step(heard, out)
         except Exception as error:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.measures import SCORED
 from analysis.models.agent import P_LICK, READOUTS, Agent, Heard, run, step
 from protocols.draws import Stream, uniform
+from protocols.errors import UserError
 from protocols.events import Outcome
 from protocols.kernels import Record, kernel
 from protocols.rules import DRAW_CUE, advance, lick, new_task, rules_of, trial_is_over
@@ -37,6 +38,7 @@ class FreePlayer:
         self._reaction_steps = reaction_steps
         self._rules = rules_for_agents(agent.protocol)
         self._task = new_task(self._rules, seed)
+        self._lick_at = -1  # the step of a lick that is decided on, which may lie beyond the trials played so far
 
     def play(self, trials: int) -> NDArray[np.void]:
         """The next `trials` trials of the protocol's own blocks, as rows of SCORED."""
@@ -59,9 +61,11 @@ class FreePlayer:
         self.agent.follow(protocol)
 
     def _play(self, thetas: NDArray[np.float64]) -> tuple[NDArray[np.void], NDArray[np.int64]]:
+        if thetas.ndim != 1 or np.any((thetas < 0) | (thetas > 1)):
+            raise UserError("θ is a chance. Give a list with one value from 0 to 1 for each trial.")
         trials, lick_steps = np.zeros(len(thetas), SCORED), np.full(len(thetas), -1)
-        agent = self.agent
-        run(_play, agent, self._task, self._rules, thetas, self._reaction_steps, agent.sees_theta, trials, lick_steps)
+        player = self._reaction_steps, self._lick_at, self.agent.sees_theta
+        self._lick_at = run(_play, self.agent, self._task, self._rules, thetas, *player, trials, lick_steps)
         return trials, lick_steps
 
 
@@ -95,12 +99,12 @@ def _play(
     rules: Record,
     thetas: NDArray[np.float64],
     reaction_steps: int,
+    lick_at: int,
     sees_theta: bool,
     trials: NDArray[np.void],
     lick_steps: NDArray[np.int64],
-) -> None:
+) -> int:
     out = np.full(len(READOUTS), np.nan)
-    lick_at = -1
     for index in range(len(trials)):
         row, number = trials[index], task["trial"] + 1
         task["set_theta"] = thetas[index]
@@ -116,6 +120,7 @@ def _play(
                 lick(task, rules)
             row["steps"] += task["trial"] == number
         row["theta"], row["outcome"], row["block"] = task["theta"], task["outcome"], task["block"]
+    return lick_at
 
 
 @kernel

@@ -15,6 +15,7 @@ from analysis.output import writing
 from protocols.errors import UserError
 from protocols.settings import validated
 from protocols.spec import Protocol
+from protocols.words import counted
 
 SHIPPED = Path(__file__).parent / "shipped"
 FORMAT_VERSION = 1
@@ -39,7 +40,7 @@ class Weights:
 
     def save(self, path: Path) -> None:
         about = {"cell": self.cell, "recipe": self.recipe, "seed": self.seed, "command": self.command}
-        about |= {"format": FORMAT_VERSION, "protocol": self.protocol.model_dump(mode="json", exclude_defaults=True)}
+        about |= {"format": FORMAT_VERSION, "protocol": self.protocol.model_dump(mode="json")}
         write_arrays(path, about, {**self.arrays, "curve": self.curve})
 
 
@@ -126,18 +127,22 @@ def _task(protocol: Protocol) -> dict[str, str]:
     """What a network can tell of a protocol. It counts steps, so seconds matter only through them."""
     blocks, trial = protocol.blocks, protocol.trial
     thetas = sorted(blocks.thetas)
-    listed = f"{len(thetas)} values, {thetas[0]:g}–{thetas[-1]:g}" if len(thetas) > 6 else " ".join(map(str, thetas))
+    listed = ", ".join(f"{theta:g}" for theta in thetas)
     return {
-        "θ": listed,
-        "block": f"{blocks.min_trials}–{blocks.max_trials} trials",
+        "θ": listed if len(thetas) <= 6 else f"{len(thetas)} values, {thetas[0]:g}–{thetas[-1]:g}",
+        "block": _span(blocks.min_trials, blocks.max_trials, "trial"),
         "hazard": f"{trial.hazard_per_step:g}",
-        "shortest unsafe phase": f"{trial.min_unsafe_steps} steps",
-        "window": f"{trial.window_steps} steps",
-        "time-out": f"{protocol.timeout_steps} steps",
-        "drinking": f"{protocol.drinking_steps} steps",
-        "ITI": f"{trial.iti_min_steps}–{trial.iti_max_steps} steps",
+        "shortest unsafe phase": counted(trial.min_unsafe_steps, "step"),
+        "window": counted(trial.window_steps, "step"),
+        "time-out": counted(protocol.timeout_steps, "step"),
+        "drinking": counted(protocol.drinking_steps, "step"),
+        "ITI": _span(trial.iti_min_steps, trial.iti_max_steps, "step"),
         "forced nogo": "on" if trial.forced_nogo else "off",
     }
+
+
+def _span(least: int, most: int, thing: str) -> str:
+    return counted(most, thing) if least == most else f"{least:,}–{counted(most, thing)}"
 
 
 def _differences(trained: Protocol, protocol: Protocol) -> list[str]:

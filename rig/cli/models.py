@@ -10,10 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from protocols.errors import UserError
+from protocols.words import counted
 from rig.cli.options import JsonOption, ProtocolOption, SchedulerOption, SeedOption
 
 app = typer.Typer()
-_MAX_TRIALS = 10_000_000
+_MAX_TRIALS, _PIECE_TRIALS = 10_000_000, 100_000
 
 WeightsOption = Annotated[Path | None, typer.Option(metavar="FILE", help="A network from `cuerig train`.")]
 
@@ -31,13 +32,15 @@ def theory(
     if not 0 <= theta <= 0.99:
         raise UserError(f"--theta {theta} is not possible. Give a value from 0 to 0.99.")
     task = load_protocol(protocol)
+    if (least := task.trial.min_unsafe_steps) > 1:
+        _progress(f"The closed form leaves out the shortest unsafe phase, of {least} steps. `simulate` has it.")
     found, best = curves(task, theta), int(best_wait_steps(task, theta))
     rows = [dict(zip(found._fields, row, strict=True)) for row in zip(*(each.tolist() for each in found), strict=True)]
     if as_json:
         print(json.dumps({"best_wait_steps": best, "curve": rows}))
     else:
         _print_table(rows[: max(2 * best, 10)])
-        print(f"The best wait at θ = {theta:g} is {best} steps ({best * task.step_s:g} s).")
+        print(f"The best wait at θ = {theta:g} is {counted(best, 'step')} ({best * task.step_s:g} s).")
 
 
 @app.command()
@@ -53,6 +56,8 @@ def simulate(
     as_json: JsonOption = False,
 ) -> None:
     """Lets an agent play on its own, and prints its reward rate and waits."""
+    import numpy as np
+
     from analysis.measures import by_theta, reward_rate
     from analysis.models.catalog import make_agent
     from analysis.models.play import FreePlayer
@@ -63,7 +68,12 @@ def simulate(
     player = FreePlayer(make_agent(agent, task, weights), seed, reaction_steps)
     if agent.lower() in GATES and (note := training_note(weights or shipped_weights(task, agent.lower()), task)):
         _progress(note)
-    summaries = by_theta(player.play(trials))
+    pieces = []
+    for played in range(0, trials, _PIECE_TRIALS):  # Ctrl-C cannot reach into a kernel
+        if played:
+            _progress(f"Played {played:,} of {trials:,} trials.")
+        pieces.append(player.play(min(_PIECE_TRIALS, trials - played)))
+    summaries = by_theta(np.concatenate(pieces))
     rows = [{key: None if math.isnan(value) else value for key, value in each._asdict().items()} for each in summaries]
     if as_json:
         print(json.dumps({"reward_rate": reward_rate(summaries), "by_theta": rows}))
@@ -86,7 +96,6 @@ def train(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Trains a network. If it is cut short, the same command goes on from its checkpoint."""
-    from analysis.models.training.curve import save_curves
     from analysis.models.training.train import make_job, train_all
     from protocols.draws import MAX_SEED
     from protocols.spec import load_protocol
@@ -97,6 +106,8 @@ def train(
         raise UserError(f"The last seed is above {MAX_SEED}. Choose a lower --seed.")
     jobs = [make_job(path, task, recipe, cell, seed + each, updates) for each, path in enumerate(paths)]
     networks = train_all(jobs, _progress, scheduler)
+    from analysis.models.training.curve import save_curves  # only now, so that training starts sooner
+
     curve = out.with_name(f"{out.stem}-curve.png")
     save_curves(networks, curve)
     _progress(f"The learning curve is in {curve}")
@@ -106,7 +117,9 @@ def train(
 @app.command()
 def reproduce(
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the page, its figures and its networks.")],
-    full: Annotated[bool, typer.Option("--full", help="Uses the paper's sample sizes; about 15 minutes.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Uses the paper's sample sizes, and takes several times as long.")
+    ] = False,
     weights: WeightsOption = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32, help="The same seed gives the same page.")] = 1,
 ) -> None:

@@ -1,3 +1,5 @@
+import operator
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +11,7 @@ from analysis.models.network import Network
 from analysis.models.play import FreePlayer, YokedPlayer
 from analysis.models.training.value import prediction_error
 from analysis.models.waiting import FixedWait
-from analysis.models.weights import load_weights, read_arrays, shipped_weights, training_note, write_arrays
+from analysis.models.weights import SHIPPED, load_weights, read_arrays, shipped_weights, training_note, write_arrays
 from protocols.errors import UserError
 from protocols.events import Follows, Phase
 from protocols.spec import load_protocol
@@ -80,6 +82,37 @@ def test_the_note_names_only_what_a_network_can_tell():
     same = MOUSE.changed(name="x", trial={"reward_ul": 5}, limits={"trials": 9}, blocks={"thetas": [0.7, 0.1, 0.4]})
     assert training_note(path, same) == ""
     assert "time-out 35 steps (here 20 steps)" in training_note(path, MOUSE.changed(trial={"timeout_s": 4}))
+    short = MOUSE.changed(blocks={"min_trials": 50}, trial={"min_unsafe_steps": 2})
+    assert training_note(path, short).endswith(
+        "block 30–50 trials (here 50 trials); shortest unsafe phase 1 step (here 2 steps)."
+    )
+
+
+@pytest.mark.parametrize("table", ["blocks", "trial"])
+def test_the_note_knows_every_key_of_the_task(table):
+    """A new key fails here until `weights._task` has it, or it is listed as one that training does not feel."""
+    for key, value in getattr(MOUSE, table):
+        other = {tuple: lambda _: [0.5], bool: operator.not_, int: lambda n: n + 1, float: lambda x: x + 0.5}[
+            type(value)
+        ]
+        note = training_note(shipped_weights(MOUSE), MOUSE.changed(**{table: {key: other(value)}}))
+        assert bool(note) != (key in ("repeats", "lick_free_s", "reward_ul")), key
+
+
+def test_a_weights_file_does_not_depend_on_todays_defaults(tmp_path):
+    load_weights(shipped_weights(MOUSE)).save(tmp_path / "w.npz")
+    for path in (tmp_path / "w.npz", *SHIPPED.iterdir()):
+        assert {"timeout_s", "hazard_per_step"} <= read_arrays(path)[0]["protocol"]["trial"].keys()
+
+
+def test_activity_at_some_steps_is_that_of_hearing_them_all():
+    steps = FreePlayer(FixedWait(MOUSE, 4), 1).record([0.6] * 5)[1]
+    at = steps["phase"] == Phase.SAFE
+    whole, some = make_agent("lstm", MOUSE).activity(steps), make_agent("lstm", MOUSE).activity(steps, at)
+    assert np.array_equal(some, whole[at])
+    readout = load_weights(shipped_weights(MOUSE)).arrays["decode_theta"]
+    decoded = YokedPlayer(make_agent("lstm", MOUSE)).hear(steps)["theta"]
+    assert np.clip(whole @ readout[:-1] + readout[-1], 0, 1) == pytest.approx(decoded, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,17 @@ def test_a_reaction_time_delays_the_lick():
     assert played.mean_wait_steps == 5
 
 
+def test_free_trials_do_not_depend_on_how_many_are_asked_for_at_once():
+    whole, single = (FreePlayer(FixedWait(MOUSE, 1), 1, reaction_steps=3) for _ in range(2))
+    assert whole.play(100).tolist() == np.concatenate([single.play(1) for _ in range(100)]).tolist()
+
+
+@pytest.mark.parametrize("thetas", [[40], [0.1, -0.1], 0.4])
+def test_a_theta_that_is_no_chance_is_refused(thetas):
+    with pytest.raises(UserError, match="from 0 to 1"):
+        FreePlayer(FixedWait(MOUSE, 3), 1).play_thetas(thetas)
+
+
 def test_a_session_keeps_its_own_network(tmp_path):
     other = load_protocol("paper-test")
     (tmp_path / WEIGHTS_FILE).write_bytes(shipped_weights(other).read_bytes())
@@ -82,6 +93,7 @@ def test_a_labs_own_agent_plays_like_the_built_in_one(tmp_path):
         ("def (", "SyntaxError"),
         (OWN.replace(">= 6", "/ 0"), "line 9: ZeroDivisionError"),
         (OWN.replace("out[P_LICK] =", "_ ="), "chance from 0 to 1"),
+        (OWN.replace("out[P_LICK] = self.run >= 6", "if heard.follows: out[P_LICK] = 0"), "chance from 0 to 1"),
     ],
 )
 def test_a_mistake_in_a_labs_agent_is_named(tmp_path, source, message):

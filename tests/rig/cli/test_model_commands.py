@@ -1,9 +1,11 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+from analysis.models.catalog import AGENTS
 from analysis.models.weights import load_weights, shipped_weights
 from protocols.spec import load_protocol
 from rig.cli import main
@@ -30,7 +32,7 @@ def test_theory(run):
     assert "is 6 steps (1.2 s)" in run("theory", "--theta", 0.4)[1]
 
 
-@pytest.mark.parametrize("agent", ["bayes", "naive", "LSTM", "rnn", "diffusion", "oracle", "fixed"])
+@pytest.mark.parametrize("agent", [name.upper() for name in AGENTS])
 def test_simulate(run, agent):
     first, again, other = (run("simulate", "--agent", agent, "--trials", 600, "--seed", s, "--json") for s in (1, 1, 2))
     assert first == again != other
@@ -38,6 +40,23 @@ def test_simulate(run, agent):
     assert 0.02 < found["reward_rate"] < 0.026
     assert [each["theta"] for each in found["by_theta"]] == [0.1, 0.4, 0.7]
     assert {"reward_rate", "mean_wait_steps", "p_reward"} < set(found["by_theta"][0])
+
+
+def test_theory_says_what_it_leaves_out(run):
+    assert "of 4 steps" in run("theory", "--protocol", "paper-train", "--theta", 0.5)[2]
+    assert run("theory", "--theta", 0.5)[2] == ""
+    assert "is 1 step (" in run("theory", "--theta", 0)[1]
+
+
+def test_help_names_every_agent(run):
+    assert set(AGENTS) <= set(re.findall(r"\w+", run("simulate", "--help")[1]))
+
+
+def test_a_long_simulation_shows_progress(run, monkeypatch):
+    whole = run("simulate", "--agent", "bayes", "--trials", 250)[1]
+    monkeypatch.setattr("rig.cli.models._PIECE_TRIALS", 100)
+    _, out, err = run("simulate", "--agent", "bayes", "--trials", 250)
+    assert out == whole and "200 of 250" in err
 
 
 def test_simulate_says_when_a_network_was_trained_on_another_task(run):
