@@ -136,7 +136,7 @@ def time_python(folder, session, n):
     work = {
         "load_session": lambda: load_session(session).trials,
         "load_dataset, write_report": lambda: write_report(load_dataset(session), folder / "report"),
-        "fit_mice": lambda: fit_mice(session),
+        "fit_mice": lambda: fit_mice(load_dataset(session)),
         "verify": lambda: verify(session),
         "align": lambda: align(pulses_s, 1.0001 * pulses_s[9:] + 5),
         "theory.curves": lambda: theory.curves(protocol, np.linspace(0, 0.9, 100 * n)),

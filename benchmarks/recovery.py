@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.behaviour.dataset import load_dataset
 from analysis.fitting.candidates import CANDIDATES
 from analysis.fitting.compare import fit_mice
 from analysis.models.agent import Agent
@@ -77,7 +78,7 @@ def recover(model: str, number: int) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
         for session in range(SESSIONS):
             quick_session(Path(folder), mind(seed + session), seed + session, motor=motor)
-        found = fit_mice(folder).summary
+        found = fit_mice(load_dataset(folder)).summary
     fitted = next(each["parameters"] for each in found["models"] if each["name"] == model)
     parameters = [{"parameter": name, "true": value} | fitted[name] for name, value in true.items()]
     result = {"model": model, "shape": motor.shape, "best": found["best"], "tied": found["cannot_tell_from"]}

@@ -1,5 +1,6 @@
 """Which sessions an analysis is given, and which of them it must skip."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -36,19 +37,19 @@ def catalogue(paths: Iterable[Path | str], simulated: bool = False) -> Catalogue
         else:
             skipped.append(Skipped(str(path), f"There is no {FILE_NAME} in or below this folder."))
     headers: dict[Path, Header] = {}
-    originals: dict[tuple[str, str, int], Path] = {}
+    copies = defaultdict(list)
     for folder in dict.fromkeys(folders):
         try:
             with Reader(folder) as reader:
-                header = reader.header
+                headers[folder] = header = reader.header
+            copies[header.subject, header.started_at, header.seed].append(folder)
         except UserError as error:
             skipped.append(Skipped(str(folder), str(error)))
-            continue
-        original = originals.setdefault((header.subject, header.started_at, header.seed), folder)
-        if original == folder:
-            headers[folder] = header
-        else:
-            skipped.append(Skipped(str(folder), f"It is a copy of {original}."))
+    for same in (each for each in copies.values() if len(each) > 1):
+        fullest, *spare = sorted(same, key=_rows_held, reverse=True)
+        for folder in spare:
+            del headers[folder]
+            skipped.append(Skipped(str(folder), f"It is a copy of {fullest}."))
     is_dry = {folder: header.simulated for folder, header in headers.items()} | {
         each: is_simulated(each) for each in tables
     }
@@ -59,6 +60,16 @@ def catalogue(paths: Iterable[Path | str], simulated: bool = False) -> Catalogue
     in_order = sorted(headers.items(), key=lambda item: datetime.fromisoformat(item[1].started_at))
     sessions = {folder: header for folder, header in in_order if folder not in others}
     return Catalogue(sessions, [each for each in dict.fromkeys(tables) if each not in others], skipped, simulated)
+
+
+def _rows_held(folder: Path) -> int:
+    """A copy may have been made while the session ran, or without its -wal file, or have broken off."""
+    try:
+        with Reader(folder) as reader:
+            rows = reader.read_new("trials", "events")
+    except UserError:
+        return -1
+    return len(rows.trials) + len(rows.events)
 
 
 def load_scored(folder: Path) -> Session | Skipped:

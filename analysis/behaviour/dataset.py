@@ -16,6 +16,7 @@ from analysis.behaviour.quality import check_quality
 from analysis.behaviour.trials import Selection, tidy_trials
 from analysis.importing.trials import imported_sessions
 from analysis.parallel import run_all
+from protocols.errors import UserError
 from protocols.spec import Protocol, load_protocol
 
 # Fewer than this are read sooner than a second process starts.
@@ -60,15 +61,28 @@ def load_dataset(
     jobs = [(folders[start : start + _SESSIONS_A_JOB], selection) for start in range(0, len(folders), _SESSIONS_A_JOB)]
     loaded = list(chain.from_iterable(run_all(_load_parts, jobs)))
     skipped = found.skipped + [each for each in loaded if isinstance(each, Skipped)]
-    parts = [
-        _Part({"subject": old.subject, "started_at": old.label, "path": str(path)}, old.trials, [old.protocol], None)
-        for path in found.tables
-        for old in imported_sessions(path, protocol or load_protocol(), selection)
-    ]
+    parts = _imported_parts(found.tables, protocol or load_protocol(), selection)
     parts += [each for each in loaded if isinstance(each, _Part)]
+    parts.sort(key=lambda part: part.about["started_at"][:10])  # a table with no dates goes first
     if not parts:
         raise nothing_left(skipped)
     return Dataset(*_join(parts), skipped, found.simulated, selection)
+
+
+def _imported_parts(tables: list[Path], protocol: Protocol, selection: Selection) -> list[_Part]:
+    parts, exports = [], dict[Path, None]()
+    for path in tables:
+        for old in imported_sessions(path, protocol, selection):
+            if old.subject == "trials":  # named after its file, as every export is
+                exports[path] = None
+            about = {"subject": old.subject, "started_at": old.date, "path": str(path)}
+            parts.append(_Part(about, old.trials, [old.protocol], None))
+    if len(exports) > 1:
+        raise UserError(
+            f"{' and '.join(map(str, list(exports)[:2]))} do not name their mice. Give the sessions' own folders, "
+            "or name each: cuerig import trials FILE --subject MOUSE --out FILE"
+        )
+    return parts
 
 
 def _load_parts(folders: Iterable[Path], selection: Selection) -> list[_Part | Skipped]:
@@ -100,10 +114,16 @@ def _join(parts: list[_Part]) -> tuple[pd.DataFrame, pd.DataFrame, list[Protocol
     trials["protocol"] = np.concatenate(
         [own[part.trials["protocol"]] for own, part in zip(indices, parts, strict=True)]
     )
-    # Shaping has its own θ and timing, and would pass for an effect of θ.
-    one_theta = np.array([all(len(each.blocks.thetas) == 1 for each in part.protocols) for part in parts])
-    if not one_theta.all():
-        trials.loc[one_theta[owner] & (trials["excluded"] == ""), "excluded"] = "unblocked"
+    whole_sessions = {
+        # Shaping has its own θ and timing, and would pass for an effect of θ.
+        "unblocked": [all(len(each.blocks.thetas) == 1 for each in part.protocols) for part in parts],
+        # A few misses from a dead sensor, or a mouse that was not thirsty, would weigh as much as a whole mouse.
+        "lickless": [part.trials["wait_steps"].isna().all() for part in parts],
+    }
+    for reason, applies in whole_sessions.items():
+        kept, chosen = (trials["excluded"] == "").to_numpy(), np.array(applies)[owner]
+        if (kept & ~chosen).any():
+            trials.loc[kept & chosen, "excluded"] = reason
     patterns = dict(
         zip(zip(sessions["subject"], sessions["session"], strict=True), (part.patterns for part in parts), strict=True)
     )

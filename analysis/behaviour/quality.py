@@ -48,6 +48,8 @@ def check_quality(session: Session) -> Quality:
     concerns = {
         "cut short": session.ended is None,
         "fault": Kind.FAULT in kinds,
+        "no licks": not session.rows.licks,
+        "stopped licking early": Kind.STOPPED_EARLY in kinds and bool(session.rows.licks),
         "gaps in the cues": dropouts > 0,
         "cues off time": p99_ms > _MOST_ONSET_ERROR_MS,
         "licks scored too late": Kind.LATE_LICK in kinds,

@@ -13,10 +13,9 @@ from analysis.behaviour.dataset import Dataset
 from analysis.behaviour.nulls import Null, fit_counter, fit_timer
 from analysis.measures import SCORED, by_theta
 from analysis.models import theory
-from analysis.models.catalog import make_agent
+from analysis.models.catalog import make_agent, session_weights
 from analysis.models.play import FreePlayer
 from analysis.models.weights import shipped_weights
-from analysis.record import WEIGHTS_FILE
 from protocols.events import Outcome
 from protocols.spec import Protocol
 
@@ -58,7 +57,7 @@ def _optimum(protocol: Protocol, theta: float) -> tuple[float, float, float]:
 
 def play_model(name: str, dataset: Dataset, trials: pd.DataFrame, count: int) -> pd.DataFrame:
     """A free model's `count` trials through the mice's blocks, with a reaction time. `trials` has all rows."""
-    played = trials[~trials["excluded"].isin(["aborted", "late", "unblocked"])]
+    played = trials[~trials["excluded"].isin(["aborted", "late", "unblocked", "lickless"])]
     played = played.iloc[np.arange(count) % len(played)]
     usual = dataset.usual_protocol(dataset.kept)
     agent = make_agent(name, usual, lstm_weights(dataset) if name == "lstm" else None)
@@ -73,9 +72,8 @@ def play_model(name: str, dataset: Dataset, trials: pd.DataFrame, count: int) ->
 
 def lstm_weights(dataset: Dataset) -> Path:
     """One session is shown with the network that ran beside it; many, with one network for all."""
-    stored = Path(dataset.sessions["path"].iloc[0]) / WEIGHTS_FILE
-    own = len(dataset.sessions) == 1 and stored.exists()
-    return stored if own else shipped_weights(dataset.usual_protocol(dataset.kept))
+    protocol, paths = dataset.usual_protocol(dataset.kept), dataset.sessions["path"]
+    return session_weights(Path(paths[0]), protocol) if len(paths) == 1 else shipped_weights(protocol)
 
 
 def play_nulls(dataset: Dataset, kept: pd.DataFrame) -> dict[str, pd.DataFrame]:

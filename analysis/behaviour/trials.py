@@ -19,7 +19,10 @@ EXCLUSIONS = {
     "armed": "Drawn for stimulation, but its trigger never came",
     "probe": "Probe",
     "unblocked": "In a session with one θ, beside sessions with θ blocks",
+    "lickless": "In a session with no lick in any trial, beside sessions with licks",
 }
+# No trial is marked in itself, so these stay in the learning curves.
+PLAIN = ("", "unblocked", "lickless")
 
 
 class Selection(NamedTuple):
@@ -91,9 +94,9 @@ def _armed(session: Session, numbers: NDArray[Any], index: NDArray[np.intp]) -> 
     shares = np.array([protocol.stimulation.share for _, protocol in session.rows.protocols])[index]
     if not shares.any():
         return np.zeros(len(numbers), bool)
-    from protocols.draws import Stream, uniform
+    from protocols.draws import is_armed
 
-    return np.array([uniform(session.header.seed, Stream.STIMULATION, number) for number in numbers]) < shares
+    return np.array([is_armed(session.header.seed, *each) for each in zip(numbers, shares, strict=True)])
 
 
 def protocol_index(session: Session, trial_numbers: NDArray[Any]) -> NDArray[np.intp]:

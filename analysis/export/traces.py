@@ -3,11 +3,11 @@
 import pandas as pd
 
 from analysis.models.bayes import JointBayes
+from analysis.models.catalog import session_weights
 from analysis.models.network import Network
 from analysis.models.play import YokedPlayer
 from analysis.models.training.value import prediction_error
-from analysis.models.weights import load_weights, shipped_weights
-from analysis.record import WEIGHTS_FILE
+from analysis.models.weights import load_weights
 from analysis.session import Session
 
 TRACES = {
@@ -22,8 +22,8 @@ TRACES = {
 
 def steps_with_traces(session: Session) -> pd.DataFrame:
     """The LSTM is the one that ran beside the mouse, where the session has it."""
-    stored, protocol, steps = session.folder / WEIGHTS_FILE, session.protocol, session.step_array
-    weights = load_weights(stored if stored.exists() else shipped_weights(protocol))
+    protocol, steps = session.protocol, session.step_array
+    weights = load_weights(session_weights(session.folder, protocol))
     bayes, lstm = (
         YokedPlayer(agent).hear(steps, session.rows.protocols)
         for agent in (JointBayes(protocol), Network(protocol, weights.arrays))

@@ -1,22 +1,20 @@
 """Fits every model to every mouse, and says which wins and which the data cannot tell from it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.behaviour.catalogue import Skipped, catalogue, load_scored, nothing_left
-from analysis.behaviour.trials import Selection
+from analysis.behaviour.catalogue import Skipped, nothing_left
+from analysis.behaviour.dataset import Dataset
 from analysis.fitting.candidates import CANDIDATES
 from analysis.fitting.heard import Mouse, mouse_of
 from analysis.fitting.search import FOLDS, RUN_TRIALS, Fit, fit_model
 from analysis.parallel import run_all
-from analysis.session import Session
 from protocols.errors import unknown
 
 FEWEST_TRIALS = FOLDS * RUN_TRIALS
@@ -32,31 +30,18 @@ class Comparison:
 
 
 def fit_mice(
-    *paths: Path | str,
+    dataset: Dataset,
     models: Sequence[str] = (),
-    selection: Selection | None = None,
-    simulated: bool = False,
     scheduler: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Comparison:
+    """Fits the trials that a report on `dataset` analyses."""
     for name in set(models) - CANDIDATES.keys():
         raise unknown("model", name, CANDIDATES)
     names = [name for name in CANDIDATES if name in models or not models]
-    found = catalogue(paths, simulated)
-    skipped = found.skipped + [Skipped(str(path), "A trial table has no cues to fit.") for path in found.tables]
-    folders = defaultdict(list)
-    for folder, header in found.sessions.items():
-        folders[header.subject.casefold()].append(folder)
-    mice = []
-    for _, own in sorted(folders.items()):
-        mouse = mouse_of(_sessions(own, skipped), selection or Selection())
-        if mouse and len(mouse.spans.start) >= FEWEST_TRIALS:
-            mice.append(mouse)
-        else:
-            subject = found.sessions[own[0]].subject
-            skipped.append(Skipped(f"Mouse {subject}", f"A fit needs {FEWEST_TRIALS} plain trials. Add sessions."))
+    mice, not_fitted = _mice(dataset)
     if not mice:
-        raise nothing_left(skipped)
+        raise nothing_left(not_fitted)
     # The slowest model goes first, so that no core is left alone with it at the end.
     order = sorted(names, key=lambda name: name != "bayes")
     fits = run_all(fit_model, [(name, mouse) for mouse in mice for name in order], scheduler)
@@ -66,8 +51,29 @@ def fit_mice(
         summaries.append({"subject": mouse.subject, "sessions": len(mouse.sittings)} | compare(own_fits))
         hazards[mouse.subject] = _hazards(mouse, own_fits)
         progress(f"Fitted mouse {len(summaries)} of {len(mice)}.")
-    about = {"simulated": found.simulated, "mice": summaries, "skipped": [each._asdict() for each in skipped]}
+    about = {
+        "simulated": dataset.simulated,
+        "mice": summaries,
+        "skipped": [each._asdict() for each in dataset.skipped],
+        "not_fitted": [each._asdict() for each in not_fitted],
+    }
     return Comparison(_across_mice(summaries) | about, hazards)
+
+
+def _mice(dataset: Dataset) -> tuple[list[Mouse], list[Skipped]]:
+    sessions = dataset.sessions
+    tables = sessions["path"][sessions["imported"]].unique()
+    mice, not_fitted = [], [Skipped(path, "A trial table has no cues to fit.") for path in tables]
+    recorded = sessions.loc[~sessions["imported"], ["subject", "session"]]
+    kept = dataset.kept.merge(recorded)
+    for subject in sorted(set(recorded["subject"])):
+        own = kept[kept["subject"] == subject]
+        if len(own) >= FEWEST_TRIALS:
+            mice.append(mouse_of(dataset, subject, own))
+        else:
+            why = f"A fit needs {FEWEST_TRIALS} analysed trials, and it has {len(own)}. Add sessions."
+            not_fitted.append(Skipped(f"Mouse {subject}", why))
+    return mice, not_fitted
 
 
 def compare(fits: Sequence[Fit]) -> dict[str, Any]:
@@ -123,7 +129,7 @@ def _is_tied(model: dict[str, Any]) -> bool:
 
 
 def _across_mice(mice: list[dict[str, Any]]) -> dict[str, Any]:
-    """Each mouse has one vote. A model is tied with the winner if it is so in half of the mice that that wins."""
+    """Each mouse has one vote. A model ties the winner with as many votes, or by tying in half of the winner's mice."""
     if len(mice) == 1:
         return {key: mice[0][key] for key in ("best", "cannot_tell_from", "models")}
     won = Counter(mouse["best"] for mouse in mice)
@@ -134,20 +140,12 @@ def _across_mice(mice: list[dict[str, Any]]) -> dict[str, Any]:
     tied = Counter(name for mouse in mice if mouse["best"] == ranked[0] for name in mouse["cannot_tell_from"])
     return {
         "best": ranked[0],
-        "cannot_tell_from": [name for name in ranked[1:] if 2 * tied[name] >= won[ranked[0]]],
+        "cannot_tell_from": [name for name in ranked[1:] if max(2 * tied[name], won[name]) >= won[ranked[0]]],
         "models": [
             {"name": name, "mice_won": won[name], "log_likelihood_per_trial": float(np.mean(scores[name]))}
             for name in ranked
         ],
     }
-
-
-def _sessions(folders: list[Path], skipped: list[Skipped]) -> Iterator[Session]:
-    for each in map(load_scored, folders):
-        if isinstance(each, Skipped):
-            skipped.append(each)
-        else:
-            yield each
 
 
 def _hazards(mouse: Mouse, fits: Sequence[Fit]) -> pd.DataFrame:

@@ -1,18 +1,20 @@
 """One mouse's sessions in the form that fits need. It holds no path, so that it can travel to a cluster."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.behaviour.trials import Selection, go_run, open_steps, tidy_trials
+from analysis.behaviour.dataset import Dataset
+from analysis.behaviour.trials import go_run, open_steps
 from analysis.fitting.likelihood import Floats, Spans
 from analysis.models.agent import Agent
 from analysis.models.play import YokedPlayer
 from analysis.record import STEP_DTYPE
-from analysis.session import Session
+from analysis.session import load_session
 from protocols.spec import Protocol
 
 _SMALL = np.dtype([("trial", "i4"), ("cue", "i1"), ("follows", "i1"), ("kept", "i1")])
@@ -52,24 +54,20 @@ class Mouse:
         return np.concatenate(traces)
 
 
-def mouse_of(sessions: Iterable[Session], selection: Selection) -> Mouse | None:
-    """None if no trial is left to fit. Trials that are left out are still heard."""
-    subject, sittings, by_trial, by_step = "", [], [], []
-    for session in sessions:
-        trials = tidy_trials(session, selection).query("excluded == ''")
-        if trials.empty:
-            continue
+def mouse_of(dataset: Dataset, subject: str, fitted: pd.DataFrame) -> Mouse:
+    """`fitted` are the mouse's rows of `dataset.kept`. The other trials of their sessions are still heard."""
+    sittings, by_trial, by_step = [], [], []
+    paths = dataset.sessions[dataset.sessions["subject"] == subject].set_index("session")["path"].to_dict()
+    for number, trials in fitted.groupby("session"):
+        session = load_session(paths[number])
         counted = open_steps(session.step_array, trials["trial"].to_numpy())
         steps, protocols = session.step_array[: counted[-1] + 1], session.rows.protocols
-        subject = subject or session.header.subject
         sittings.append(Sitting(steps[list(_SMALL.names or ())].astype(_SMALL), protocols, counted))
-        step_s = np.array([protocol.step_s for _, protocol in protocols])[trials["protocol"]]
-        by_trial.append([trials["open_steps"], trials["outcome"] != "miss", step_s])
+        step_s = np.array([protocol.step_s for protocol in dataset.protocols])[trials["protocol"]]
+        by_trial.append([trials["open_steps"].astype(int), trials["outcome"] != "miss", step_s])
         onset_s, licks_s = steps["onset_s"][counted], np.array([-1.0, *session.rows.licks])
         since_lick_s = onset_s - licks_s[np.searchsorted(licks_s, onset_s) - 1]
         by_step.append([steps["theta"][counted], go_run(steps["cue"])[counted], since_lick_s])
-    if not sittings:
-        return None
     lengths, licked, step_s = (np.concatenate(each) for each in zip(*by_trial, strict=True))
     steps_s, timing = np.unique(step_s, return_inverse=True)
     spans = Spans(lengths.cumsum() - lengths, lengths.cumsum(), licked, timing, steps_s)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from analysis.tables import Table, read_numbers, read_text
 from protocols.errors import UserError
 
+_SAME_PULSE_S = 0.25  # half of the sync train's shortest interval
 _STAMP = r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)"
 
 
@@ -44,3 +45,15 @@ def read_times_s(path: Path, matching: str = "") -> NDArray[np.float64]:
             f"{path} has no line with a timestamp and '{matching}'. Give whole fields of the lines to keep."
         )
     return np.asarray((times[chosen] - times.min()).dt.total_seconds(), float)
+
+
+def read_pulses_s(path: Path, matching: str = "") -> NDArray[np.float64]:
+    """The first time of each sync pulse. A camera sees one in several frames, and a log may have both its edges."""
+    times_s = np.sort(read_times_s(path, matching))
+    pulses_s = times_s[np.diff(times_s, prepend=-np.inf) > _SAME_PULSE_S]
+    if len(pulses_s) < len(times_s) / 100:
+        raise UserError(
+            f"{path} has times all through, not sync pulses. Keep the lines in which the sync line is high, "
+            'as with --matching "Sync True".'
+        )
+    return pulses_s

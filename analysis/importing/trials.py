@@ -43,7 +43,7 @@ _LONGEST_TRIAL_S = 300
 
 class OldSession(NamedTuple):
     subject: str
-    label: str
+    date: str  # empty if the table has none
     trials: pd.DataFrame
     protocol: Protocol
 
@@ -116,7 +116,7 @@ def _trials(
 def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> Iterator[OldSession]:
     """Each session of a table, with the columns that a recorded one has, as far as the table can give them."""
     step_s = protocol.step_s
-    for (subject, number), rows in read_trials(path, protocol)[0].groupby(["subject", "session"]):
+    for (subject, _), rows in read_trials(path, protocol)[0].groupby(["subject", "session"]):
         length_s = -rows["start_s"].diff(-1)
         to_lick = np.floor((rows["lick_s"] - rows["start_s"]) / step_s + 1e-6) + 1
         usual_miss = protocol.trial.window_steps + round(1 / protocol.trial.hazard_per_step)
@@ -129,9 +129,8 @@ def imported_sessions(path: Path, protocol: Protocol, selection: Selection) -> I
             armed=False,
         )
         day = rows["date"].iloc[0]
-        label = f"session {number}" if pd.isna(day) else str(day)
         own = protocol.changed(blocks={"thetas": sorted(set(rows["theta"]))})
-        yield OldSession(str(subject), label, mark(trials, selection), own)
+        yield OldSession(str(subject), "" if pd.isna(day) else str(day), mark(trials, selection), own)
 
 
 def is_simulated(path: Path) -> bool:

@@ -18,7 +18,7 @@ _TRIAL = np.dtype(
 )
 _WATER = np.dtype([("time_s", "f8"), ("total_ul", "f8"), ("earned", "?")])
 # Too many to read, or said by another event at the same moment.
-_NOT_FOR_READING = {
+NOT_FOR_READING = {
     Kind.VALVE,
     Kind.SYNC,
     Kind.TTL,
@@ -89,7 +89,7 @@ class History:
             self.stimulations_s.extend([event.time_s])
         elif event.kind == Kind.VOID:
             self.voids.append(event)
-        if event.kind not in _NOT_FOR_READING:
+        if event.kind not in NOT_FOR_READING:
             self.remarks.append(event)
         if event.kind == Kind.END:
             self.ended = event.detail

@@ -7,6 +7,7 @@ from typing import Any
 import jinja2
 
 from analysis.output import writing
+from protocols.words import counted
 
 
 def write_page(template: Path, out: Path, **values: Any) -> None:
@@ -18,7 +19,7 @@ def write_page(template: Path, out: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = _number
+    environment.filters |= {"number": _number, "counted": counted}
     page = environment.get_template(template.name).render(values)
     with writing(out):
         out.write_text(page, encoding="utf-8")

@@ -1,5 +1,6 @@
 """The figures of many sessions, of one mouse or of several."""
 
+import math
 from collections.abc import Callable
 
 import pandas as pd
@@ -24,11 +25,13 @@ def learning(results: Results) -> Figure:
         "cue_use": ("Cue use", "0 is deaf, 1 is flawless"),
         "wait_slope": ("Wait's slope on θ", _SLOPE),
     }
-    figure, panels = new_figure(1, len(curves), 2.8)
+    figure, panels = new_figure(1, len(curves), 2.8, sharex=True)
     for axes, (column, (title, label)) in zip(panels, curves.items(), strict=True):
         each_mouse = sessions.pivot_table(column, "session", "subject", dropna=False)
-        axes.plot(each_mouse.index, each_mouse.to_numpy(), color=player_colour("mouse"), alpha=0.25, linewidth=0.8)
-        mean_line(axes, "mouse", sessions, "session", column)
+        axes.plot(each_mouse, ".-", color=player_colour("mouse"), alpha=0.35, linewidth=0.8, markersize=2)
+        # The mean of the few mice that were run the longest would pass for the cohort's learning.
+        enough = each_mouse.index[2 * each_mouse.count(axis=1) >= each_mouse.notna().any().sum()]
+        mean_line(axes, "mouse", sessions[sessions["session"].isin(enough)], "session", column)
         axes.set(title=title, xlabel="Session", ylabel=label)
         axes.update_datalim([(1, 0)])
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
@@ -83,16 +86,17 @@ def against_nulls(results: Results) -> Figure:
         say_if_empty(axes, "Needs θ blocks")
         axes.set_xticks(range(3), ["Mouse", "Its noisy\ncounter", "Its cue-blind\ntimer"])
         axes.set_xlim(-0.4, 2.4)
+    paired = [mouse for mouse in mice if not math.isnan(mouse["mouse"]["first_trial_gain"])]
     for player in players:
-        values = [[mouse[player][f"first_trial_{half}"] for mouse in mice] for half in ("early", "late")]
+        values = [[mouse[player][f"first_trial_{half}"] for mouse in paired] for half in ("early", "late")]
         if player == "mouse":
             first.plot(values, color=player_colour("mouse"), alpha=0.35, linewidth=0.8)
         first.plot(pd.DataFrame(values).mean(axis=1).to_numpy(), **style(player))
     say_if_empty(first, _TOO_FEW)
     first.set_xticks([0, 1], ["Early sessions", "Late sessions"])
-    first.set(title="First trial: slope on the current θ", xlim=(-0.4, 1.4))
+    first.set(title="First trial: slope on the current θ", ylabel=_SLOPE, xlim=(-0.4, 1.4))
     slope.set(title="Wait's slope on θ", ylabel=_SLOPE)
-    adaptation.set(title="Adaptation after a switch")
+    adaptation.set(title="Adaptation after a switch", ylabel=_SLOPE)
     legend_below(figure, first)
     return figure
 

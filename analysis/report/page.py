@@ -4,32 +4,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from analysis.behaviour.dataset import Dataset
 from analysis.behaviour.references import with_references
 from analysis.behaviour.statistics import SETTLED_TRIALS
 from analysis.behaviour.trials import EXCLUSIONS
+from analysis.live.history import NOT_FOR_READING
 from analysis.output import as_json, writing
 from analysis.pages import write_page
-from analysis.pages.figures import embed
 from analysis.record import folder_name
 from analysis.report import cohort_figures, panels, session_figures
+from analysis.report.figure_files import FigureFiles
 from analysis.report.fit_figures import fitted_against_observed
 from analysis.report.summary import analyse
 from analysis.session import load_session
-from protocols.events import Kind
 
 if TYPE_CHECKING:
     from analysis.fitting.compare import Comparison
 
 _TEMPLATES = Path(__file__).parent / "templates"
-_LOGGED = (Kind.NOTE, Kind.FAULT, Kind.WARNING, Kind.CHANGE, Kind.VOID, Kind.COMMAND)
 
 
-def write_report(dataset: Dataset, out: Path, fits: "Comparison | None" = None) -> dict[str, Any]:
+def write_report(dataset: Dataset, out: Path | str, fits: "Comparison | None" = None) -> dict[str, Any]:
     """Returns what it puts in summary.json."""
-    results = analyse(dataset)
+    out, results = Path(out), analyse(dataset)
     summary, figures, log = results.summary, {}, []
     if summary["trials_analysed"]:
         figures["wait-by-theta"] = panels.waits_and_rates(results)
@@ -40,9 +38,7 @@ def write_report(dataset: Dataset, out: Path, fits: "Comparison | None" = None) 
         figures["course"] = session_figures.course(with_references(dataset), session)
         if session:
             figures["quality"] = session_figures.quality(session)
-            log = sorted(
-                (event for event in session.rows.events if event.kind in _LOGGED), key=lambda each: each.time_s
-            )
+            log = session.events[~session.events["kind"].isin(NOT_FOR_READING)].to_dict("records")
     else:
         figures["learning"] = cohort_figures.learning(results)
         if results.players["mouse"]["from_switch"].notna().any():
@@ -51,14 +47,15 @@ def write_report(dataset: Dataset, out: Path, fits: "Comparison | None" = None) 
             figures["nulls"] = cohort_figures.against_nulls(results)
     if fits:
         summary["fit"] = fits.summary
-    images = {name: _embed(figure, out, name, dataset.simulated) for name, figure in figures.items()}
+    files = FigureFiles(out / "figures", dataset.simulated)
+    images = {name: files.add(name, figure) for name, figure in figures.items()}
     subjects = summary["subjects"]
     write_page(
         _TEMPLATES / "report.html",
         out / "report.html",
-        title=f"{len(subjects)} mice" if len(subjects) > 1 else f"Mouse {subjects[0]}",
+        title=f"Cohort of {len(subjects)} mice" if len(subjects) > 1 else f"Mouse {subjects[0]}",
         images=images,
-        fit_images=_fit_images(fits, out) if fits else [],
+        fit_images=_fit_images(fits, files) if fits else [],
         log=log,
         exclusions=EXCLUSIONS,
         settled=SETTLED_TRIALS,
@@ -69,27 +66,20 @@ def write_report(dataset: Dataset, out: Path, fits: "Comparison | None" = None) 
 
 
 def write_fit_report(fits: "Comparison", out: Path) -> None:
-    values = {"fit": fits.summary, "fit_images": _fit_images(fits, out), **fits.summary}
+    images = _fit_images(fits, FigureFiles(out / "fit-figures", fits.summary["simulated"]))
+    values = {"fit": fits.summary, "fit_images": images, **fits.summary}
     write_page(_TEMPLATES / "fit.html", out / "fit.html", title="Model fits", **values)
     _write_summary(fits.summary, out / "fit.json")
 
 
-def _fit_images(fits: "Comparison", out: Path) -> list[Markup]:
+def _fit_images(fits: "Comparison", files: FigureFiles) -> list[Markup]:
     return [
-        _embed(
-            fitted_against_observed(mouse, fits.hazards[mouse["subject"]]),
-            out,
+        files.add(
             f"fit-{number}-{folder_name(mouse['subject'])}",
-            fits.summary["simulated"],
+            fitted_against_observed(mouse, fits.hazards[mouse["subject"]]),
         )
         for number, mouse in enumerate(fits.summary["mice"], 1)
     ]
-
-
-def _embed(figure: Figure, out: Path, name: str, simulated: bool) -> Markup:
-    if simulated:  # a figure may end up on a slide, far from the page's notice
-        figure.text(1, 0, "Simulated ", ha="right", va="bottom", fontsize=7, color="#57606A")
-    return embed(figure, name.replace("-", " "), out / "figures" / name)
 
 
 def _write_summary(summary: dict[str, Any], path: Path) -> None:

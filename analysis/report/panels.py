@@ -38,7 +38,7 @@ def mean_line(axes: Axes, player: str, values: pd.DataFrame, x: str, y: str) -> 
 def say_if_empty(axes: Axes, why: str) -> None:
     if not any(np.isfinite(np.asarray(line.get_ydata(), float)).any() for line in axes.lines):
         axes.text(0.5, 0.5, why, transform=axes.transAxes, ha="center", va="center", color="#57606A")
-        axes.set(xticks=[], yticks=[])
+        axes.tick_params(bottom=False, left=False, labelbottom=False, labelleft=False)  # its ticks may be shared
 
 
 def legend_below(figure: Figure, axes: Axes) -> None:

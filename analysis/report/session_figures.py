@@ -54,15 +54,9 @@ def _raster(axes: Axes, trials: pd.DataFrame, licks_s: np.ndarray) -> None:
         first, last = (np.searchsorted(licks_s, zero_s + edge_s) for edge_s in _RASTER_S)
         times_s = [licks_s[a:b] - each_s for a, b, each_s in zip(first, last, zero_s, strict=True)]
         rows = own["trial"].to_numpy().repeat(last - first)
-        colour = OUTCOMES[str(outcome)]
-        axes.plot(
-            np.concatenate(times_s),
-            rows,
-            "s",
-            markersize=1 if len(licks_s) > 1000 else 2,
-            markeredgewidth=0,
-            color=colour,
-        )
+        # One broken line saves many times faster than a marker for each lick.
+        ticks = np.concatenate(times_s).repeat(3), (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
+        axes.plot(*ticks, color=OUTCOMES[str(outcome)], linewidth=0.8 if outcome == "rewarded" else 1.6)
     say_if_empty(axes, "No licks")
     axes.set(title="Licks", xlabel="From safe onset or premature lick (s)", ylabel="Trial", xlim=_RASTER_S)
 

@@ -1,6 +1,7 @@
 """Every number of a report. The page and summary.json both show this."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +12,7 @@ from analysis.behaviour import statistics
 from analysis.behaviour.cue_use import cue_use_of
 from analysis.behaviour.dataset import Dataset
 from analysis.behaviour.references import MODELS, NULLS, lstm_weights, play_model, play_nulls, with_references
-from analysis.behaviour.trials import EXCLUSIONS
+from analysis.behaviour.trials import EXCLUSIONS, PLAIN
 from analysis.measures import ThetaSummary
 from analysis.models.weights import training_note
 
@@ -44,14 +45,16 @@ def analyse(dataset: Dataset) -> Results:
         "lstm_note": training_note(lstm_weights(dataset), dataset.usual_protocol(kept)) if len(kept) else "",
         "trials": len(trials),
         "trials_analysed": len(kept),
+        "trials_by_protocol": dict(Counter(dataset.protocols[index].name for index in kept["protocol"])),
         "excluded": {reason: int(excluded.get(reason, 0)) for reason in EXCLUSIONS},
         "skipped": [each._asdict() for each in dataset.skipped],
         "outcomes": {name: int((kept["outcome"] == name).sum()) for name in ("rewarded", "premature", "miss")},
         "by_theta": _by_theta(players),
         "share_of_optimum": _shares(players),
         "mice": [
-            {"subject": subject} | {name: table.loc[subject].to_dict() for name, table in by_mouse.items()}
-            for subject in sorted(set(kept["subject"]))
+            {"subject": subject, "sessions": own["session"].nunique(), "trials": len(own)}
+            | {name: table.loc[str(subject)].to_dict() for name, table in by_mouse.items()}
+            for subject, own in kept.groupby("subject")
         ],
         "tests": _tests(by_mouse) if by_mouse else {},
         "conditions": _conditions(trials),
@@ -69,7 +72,9 @@ def _tests(by_mouse: dict[str, pd.DataFrame]) -> dict[str, Any]:
     for measure, values in by_mouse["mouse"].items():
         against = {name: statistics.wilcoxon(values - by_mouse[name][measure]) for name in NULLS}
         tests[str(measure)] = {
-            "means": {name: float(table[measure].mean()) for name, table in by_mouse.items()},
+            "mice": int(values.count()),
+            # A null is played many times over, so it may have a value where its mouse has too few trials for one.
+            "means": {name: float(table[measure][values.notna()].mean()) for name, table in by_mouse.items()},
             "against": {name: test._asdict() for name, test in against.items()},
             "above_both_nulls": all(t.p_value < _SIGNIFICANT and t.median_difference > 0 for t in against.values()),
         }
@@ -109,39 +114,37 @@ def _shares(players: dict[str, pd.DataFrame]) -> dict[str, float]:
 
 
 def _conditions(trials: pd.DataFrame) -> list[dict[str, Any]]:
-    """The trials that are kept out of the baseline, beside it. A late trigger can only affect the next trial."""
+    """Stimulated, probe and aided trials, each against the plain ones of its own session and θ.
+
+    A late trigger can only affect the next trial, so that gets a row too.
+    """
+    reason, plain = trials["excluded"], trials["excluded"].isin(PLAIN)
     before = trials.groupby(["subject", "session"])["excluded"].shift()
-    marked = trials[trials["excluded"].isin(["aided", "stim", "sham", "probe"])]
-    if marked.empty:
+    condition = reason.where(reason.isin(["aided", "stim", "sham", "probe"]))
+    condition = condition.mask(plain & before.isin(["stim", "sham"]), "trial after " + before)
+    if condition.isna().all():
         return []
-    plain = trials["excluded"] == ""
-    parts = [trials[plain].assign(condition="baseline"), marked.assign(condition=marked["excluded"])]
-    parts += [trials[plain & (before == kind)].assign(condition=f"trial after {kind}") for kind in ("stim", "sham")]
-    both = pd.concat(parts).assign(p_reward=lambda each: each["outcome"] == "rewarded")
-    each_mouse = both.groupby(["theta", "condition", "subject"]).agg(
-        trials=("trial", "size"), wait_steps=("wait_steps", "mean"), p_reward=("p_reward", "mean")
+    values = trials[["wait_steps"]].assign(p_reward=(trials["outcome"] == "rewarded").astype(float))
+    baseline = values[plain].reindex(values.index).groupby([trials[each] for each in ("subject", "session", "theta")])
+    each_mouse = values.join(baseline.transform("mean").add_prefix("baseline_")).groupby(
+        [trials["theta"], condition.rename("condition"), trials["subject"]]
     )
-    table = each_mouse.groupby(["theta", "condition"]).agg(
-        mice=("trials", "size"),
-        trials=("trials", "sum"),
-        wait_steps=("wait_steps", "mean"),
-        p_reward=("p_reward", "mean"),
-    )
-    return _records(table.reset_index())
+    counts = each_mouse.size().groupby(["theta", "condition"]).agg(mice="size", trials="sum")
+    return _records(counts.join(each_mouse.mean().groupby(["theta", "condition"]).mean()).reset_index())
 
 
 def _sessions(dataset: Dataset, trials: pd.DataFrame) -> list[dict[str, Any]]:
     """A row for each session, shaping included: the learning curves and the quality control."""
     rows = {}
-    for key, own in trials[trials["excluded"].isin(["", "unblocked"])].groupby(["subject", "session"]):
+    for key, own in trials[trials["excluded"].isin(PLAIN)].groupby(["subject", "session"]):
         use = cue_use_of(own, dataset.protocols)
         rows[key] = {
-            "trials_analysed": len(own),
+            "trials_analysed": int((own["excluded"] == "").sum()),
             "p_reward": float(np.mean(own["outcome"] == "rewarded")),
             "share_of_optimum": statistics.share_of_optimum(own),
             "wait_slope": float(statistics.slopes(own, ["theta"])[0]),
             "cue_use": use.effect if use.licks else math.nan,
-            "cue_use_p_value": use.p_value,
+            "cue_use_p_value": use.p_value if use.licks else math.nan,
         }
     unknown = dict.fromkeys(("p_reward", "share_of_optimum", "wait_slope", "cue_use", "cue_use_p_value"), math.nan)
     sessions = _records(dataset.sessions.sort_values(["subject", "session"]))

@@ -49,10 +49,10 @@ def export(
         raise UserError("Say what to write: --csv DIR, --nwb FILE or both.")
     loaded, clock = load_session(session), None
     if sync:
-        from analysis.importing.times import read_times_s
+        from analysis.importing.times import read_pulses_s
         from analysis.sync import align
 
-        clock = align(loaded.events.query("kind == 'sync'")["time_s"], read_times_s(sync, matching))
+        clock = align(loaded.events.query("kind == 'sync'")["time_s"], read_pulses_s(sync, matching))
         drift = f"drift {(clock.slope - 1) * 1e6:+.0f} ppm, RMS error {clock.residual_s * 1000:.2f} ms"
         print(f"Matched {clock.matched} sync pulses: offset {clock.offset_s:.3f} s, {drift}.", file=sys.stderr)
     if csv:

@@ -5,13 +5,18 @@ import gc
 import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from protocols.errors import UserError
 from protocols.words import counted
 from rig.cli.options import JsonOption, ProtocolOption, SchedulerOption
+
+if TYPE_CHECKING:
+    from analysis.behaviour.dataset import Dataset
+    from analysis.behaviour.trials import Selection
+    from analysis.fitting.compare import Comparison
 
 app = typer.Typer()
 imports = typer.Typer(help="Converts other programs' files.", no_args_is_help=True)
@@ -44,23 +49,15 @@ def analyze(
     # The libraries make many objects that live to the end. Sweeping them, at exit too, took a quarter of the time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    from analysis.behaviour.dataset import load_dataset
     from analysis.behaviour.trials import Selection
     from analysis.report.page import write_report
-    from protocols.spec import load_protocol
 
-    selection, fits = Selection(first_trials or None, include_aided, reaction_s), None
-    dataset = load_dataset(*paths, selection=selection, simulated=simulated, protocol=load_protocol(protocol))
-    for path, reason in dataset.skipped:
-        _tell(f"Skipped {path}: {reason}")
-    if fit or scheduler:
-        from analysis.fitting.compare import fit_mice
-
-        try:
-            fits = fit_mice(*paths, selection=selection, simulated=simulated, scheduler=scheduler, progress=_tell)
-        except UserError as error:
-            write_report(dataset, out)
-            raise UserError(f"{out / 'report.html'} is written, but has no fits. {error}") from None
+    dataset = _load(paths, Selection(first_trials or None, include_aided, reaction_s), simulated, protocol)
+    try:
+        fits = _fit(dataset, [], scheduler) if fit or scheduler else None
+    except UserError as error:
+        write_report(dataset, out)
+        raise UserError(f"{out / 'report.html'} is written, but has no fits. {error}") from None
     write_report(dataset, out, fits)
     print(out / "report.html")
 
@@ -78,15 +75,11 @@ def fit(
 ) -> None:
     """Finds the model that best predicts each mouse's licks."""
     from analysis.behaviour.trials import Selection
-    from analysis.fitting.compare import describe, fit_mice
+    from analysis.fitting.compare import describe
     from analysis.output import as_json as dump
 
-    selection, models = Selection(first_trials or None, include_aided), [name.lower() for name in model or ()]
-    fits = fit_mice(
-        *paths, models=models, selection=selection, simulated=simulated, scheduler=scheduler, progress=_tell
-    )
-    for each in fits.summary["skipped"]:
-        _tell(f"Skipped {each['path']}: {each['reason']}")
+    dataset = _load(paths, Selection(first_trials or None, include_aided), simulated, "mouse")
+    fits = _fit(dataset, [name.lower() for name in model or ()], scheduler)
     print(dump(fits.summary) if as_json else describe(fits.summary))
     if out:
         from analysis.report.page import write_fit_report
@@ -136,6 +129,25 @@ def bonsai(
     times_s = read_times_s(file, matching)
     write_table(pd.DataFrame({"time_s": times_s}), out)
     print(f"{out}: {len(times_s)} times, from {times_s.min():.3f} to {times_s.max():.3f} s.")
+
+
+def _load(paths: list[Path], selection: "Selection", simulated: bool, protocol: str) -> "Dataset":
+    from analysis.behaviour.dataset import load_dataset
+    from protocols.spec import load_protocol
+
+    dataset = load_dataset(*paths, selection=selection, simulated=simulated, protocol=load_protocol(protocol))
+    for path, reason in dataset.skipped:
+        _tell(f"Skipped {path}: {reason}")
+    return dataset
+
+
+def _fit(dataset: "Dataset", models: list[str], scheduler: str | None) -> "Comparison":
+    from analysis.fitting.compare import fit_mice
+
+    fits = fit_mice(dataset, models, scheduler, _tell)
+    for each in fits.summary["not_fitted"]:
+        _tell(f"Not fitted: {each['path']}: {each['reason']}")
+    return fits
 
 
 def _pairs(given: list[str] | None) -> dict[str, str]:

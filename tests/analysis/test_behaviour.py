@@ -97,7 +97,7 @@ def test_stimulation_leaves_an_unbiased_baseline_and_every_trial_is_counted(engi
     assert ((trials["stimulation"] != "") == (trials["armed"] & (trials["outcome"] == "rewarded"))).all()
     assert summary["excluded"]["armed"] > 0
     assert not dataset.kept[["armed", "probe", "aided"]].any(axis=None)
-    assert {"baseline", "stim", "sham", "aided"} <= {row["condition"] for row in summary["conditions"]}
+    assert {"trial after stim", "stim", "sham", "aided"} <= {row["condition"] for row in summary["conditions"]}
 
 
 def test_references_follow_a_change_of_protocol(tmp_path):
@@ -135,6 +135,38 @@ def test_shaping_sessions_are_in_the_learning_curves_alone(tmp_path):
     assert summary["excluded"]["unblocked"] == summary["trials_analysed"] == 40
     assert 0 not in [row["theta"] for row in summary["by_theta"]]
     assert [each["cue_use"] > 0 for each in summary["sessions"]] == [True, True]
+    assert [each["trials_analysed"] for each in summary["sessions"]] == [0, 40]
+
+
+def test_the_fullest_copy_of_a_session_is_the_one_analysed(tmp_path):
+    whole = counter_session(tmp_path / "rig")
+    rewritten(whole, tmp_path / "backup", lambda rows: replace(rows, trials=rows.trials[:9], events=[]))
+    assert list(load_dataset(tmp_path).sessions["path"]) == [str(whole)]
+
+
+def test_a_session_with_no_lick_is_a_concern_and_no_mouse_of_the_cohort(tmp_path):
+    licking = counter_session(tmp_path, subject="m1")
+    quick_session(tmp_path, NoisyCounter(task(15), 999, 1), 1, "silent")
+    alone, both = (analyse(load_dataset(path)).summary for path in (licking, tmp_path))
+    assert both["share_of_optimum"]["mouse"] == alone["share_of_optimum"]["mouse"]
+    assert (both["excluded"]["lickless"], both["sessions"][1]["concerns"]) == (15, "no licks")
+
+
+def test_a_test_counts_its_mice_and_averages_the_nulls_of_those_alone(tmp_path):
+    counter_session(tmp_path, 100, subject="long")
+    quick_session(tmp_path, NoisyCounter(task(36), 12, 3), 2, "short")
+    summary = analyse(load_dataset(tmp_path)).summary
+    (long, short), test = summary["mice"], summary["tests"]["first_trial_current"]
+    assert np.isnan(short["mouse"]["first_trial_current"]) and np.isfinite(short["timer"]["first_trial_current"])
+    assert (test["mice"], test["means"]["timer"]) == (1, long["timer"]["first_trial_current"])
+
+
+def test_a_conditions_baseline_is_from_its_own_sessions(engine_session, tmp_path):
+    quick_session(tmp_path, NoisyCounter(task(60), 20, 1), 1, "patient")
+    dataset = load_dataset(engine_session, tmp_path)
+    own = dataset.kept.query("subject != 'patient'").groupby("theta")["wait_steps"].mean()
+    rows = [row for row in analyse(dataset).summary["conditions"] if row["condition"] == "stim"]
+    assert rows and [row["baseline_wait_steps"] for row in rows] == pytest.approx([own[row["theta"]] for row in rows])
 
 
 def test_quality_control_passes_a_good_session_and_names_each_flaw(engine_session):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from analysis.behaviour.dataset import load_dataset
 from analysis.fitting.compare import compare, describe, fit_mice
 from analysis.fitting.likelihood import Body, Spans, chances, lick_hazards
 from analysis.fitting.search import Fit
@@ -53,7 +54,7 @@ def test_the_likelihood_matches_a_simulation_of_the_body():
 def test_the_generating_model_wins_with_its_parameters_under_other_motor_noise(tmp_path, model, mind, true):
     for seed in range(2):
         quick_session(tmp_path, mind(), seed, motor=Motor(0.2, 0.6, "uniform", 0.002, 0.03))
-    summary = fit_mice(tmp_path).summary
+    summary = fit_mice(load_dataset(tmp_path)).summary
     assert (summary["best"], len(summary["models"])) == (model, 7)
     fitted = next(each["parameters"] for each in summary["models"] if each["name"] == model)
     for name, value in true.items():
@@ -74,12 +75,22 @@ def test_models_that_the_data_cannot_tell_apart_are_said_to_be_so():
 def test_a_mouse_with_too_few_trials_is_skipped_and_one_that_never_licks_is_fitted(tmp_path):
     few = counter_session(tmp_path, 40, subject="few")
     with pytest.raises(UserError, match="Mouse few: A fit needs 100"):
-        fit_mice(few)
-    quick_session(tmp_path, NoisyCounter(task(100), 999, 1), 1, "silent")
-    summary = fit_mice(tmp_path).summary
-    assert [each["path"] for each in summary["skipped"]] == ["Mouse few"]
+        fit_mice(load_dataset(few))
+    silent = quick_session(tmp_path, NoisyCounter(task(100), 999, 1), 1, "silent")
+    summary = fit_mice(load_dataset(silent)).summary
     assert summary["cannot_tell_from"]
     assert all(-0.01 < each["log_likelihood_per_trial"] <= 0 for each in summary["models"])
+
+
+def test_fits_leave_out_shaping_and_a_split_vote_is_a_tie(tmp_path):
+    counter_session(tmp_path, 100, 1, "counter")
+    counter_session(tmp_path, 100, 2, "counter", blocks={"thetas": [0]})
+    counter_session(tmp_path, 100, 3, "pupil", blocks={"thetas": [0]})
+    quick_session(tmp_path, Timer(task(100), 6, 0.2, seed=1), 4, "deaf")
+    summary = fit_mice(load_dataset(tmp_path), ["fixed", "timer"]).summary
+    assert [(each["trials"], each["best"]) for each in summary["mice"]] == [(100, "fixed"), (100, "timer")]
+    assert [each["path"] for each in summary["not_fitted"]] == ["Mouse pupil"]
+    assert {summary["best"], *summary["cannot_tell_from"]} == {"fixed", "timer"}
 
 
 def test_a_real_dask_cluster_gives_the_same_fits(tmp_path):
@@ -87,15 +98,15 @@ def test_a_real_dask_cluster_gives_the_same_fits(tmp_path):
 
     for seed in (1, 2):
         counter_session(tmp_path, 100, seed, f"m{seed}")
-    local = fit_mice(tmp_path, models=["fixed"]).summary
+    local = fit_mice(load_dataset(tmp_path), models=["fixed"]).summary
     options = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
     with LocalCluster(n_workers=1, threads_per_worker=2, dashboard_address=None, **options) as cluster:
-        remote = fit_mice(tmp_path, models=["fixed"], scheduler=cluster.scheduler_address).summary
+        remote = fit_mice(load_dataset(tmp_path), models=["fixed"], scheduler=cluster.scheduler_address).summary
         with cluster.get_client() as client:
             assert sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values()) == 2
         cluster.scale(0)
         cluster.sync(cluster._correct_state)
         with pytest.raises(UserError, match="has no workers"):
-            fit_mice(tmp_path, models=["fixed"], scheduler=cluster.scheduler_address)
+            fit_mice(load_dataset(tmp_path), models=["fixed"], scheduler=cluster.scheduler_address)
     assert remote["models"][0] == pytest.approx(local["models"][0])
     assert remote["models"][0]["mice_won"] == 2

@@ -4,7 +4,7 @@ import pytest
 
 from analysis.behaviour.dataset import load_dataset
 from analysis.export.spreadsheets import write_csv
-from analysis.importing.times import read_times_s
+from analysis.importing.times import read_pulses_s, read_times_s
 from analysis.importing.trials import read_trials
 from analysis.report.summary import analyse
 from analysis.session import load_session
@@ -120,3 +120,23 @@ def test_every_sheet_of_a_workbook_is_read(tmp_path):
     save(monday=rows, tuesday=rows.assign(theta=40))
     with pytest.raises(UserError, match="sheet tuesday, line 2: theta '40'"):
         read_trials(path, Protocol(), subject="A")
+
+
+def test_a_cameras_frames_give_each_sync_pulse_once(saved):
+    start, lit = pd.Timestamp("2024-03-05T14:00:00Z"), [50, 51, 52, 130, 131, 270]
+    path = saved("\n".join(f"{n},{n in lit},{(start + pd.Timedelta(10 * n, 'ms')).isoformat()}" for n in range(300)))
+    np.testing.assert_allclose(read_pulses_s(path, "True"), [0.5, 1.3, 2.7])
+    with pytest.raises(UserError, match="--matching"):
+        read_pulses_s(path)
+
+
+def test_a_mouses_tables_go_in_order_of_date_and_two_exports_are_not_one_mouse(tmp_path):
+    paths = [tmp_path / month / "trials.csv" for month in ("april", "march")]
+    for path, day in zip(paths, ("2024-04-01", "2024-03-01"), strict=True):
+        path.parent.mkdir()
+        path.write_text(f"mouse,date,theta,outcome,wait_steps\nM1,{day},.1,hit,3", encoding="utf-8")
+    assert list(load_dataset(*paths).sessions["started_at"]) == ["2024-03-01", "2024-04-01"]
+    for path in paths:
+        path.write_text("theta,outcome,wait_steps\n.1,hit,3", encoding="utf-8")
+    with pytest.raises(UserError, match="do not name their mice"):
+        load_dataset(*paths)
