@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from analysis import record
 from protocols.errors import UserError
-from rig.care import register
+from rig.care import lab, register
 from rig.care.history import stamp_of
 from rig.care.lab import load_lab
 from rig.session.processes import start_detached
@@ -153,13 +153,16 @@ def _copy_session(source: Path, target: Path) -> Path:
 
 
 def _copy_register(data: Path, folder: Path) -> None:
+    """With the lab's limits, without which a restored register would be judged by the defaults."""
     with tempfile.TemporaryDirectory() as scratch:
         snapshot = register.Register(data).snapshot(Path(scratch))
-        draft = folder / f".{snapshot.name}.partial"
-        _copy_file(snapshot, draft)
-        if _sha256(draft) != _sha256(snapshot):
-            raise OSError("the copy's checksum differs from the register's")
-        draft.replace(folder / snapshot.name)
+        for source in (snapshot, data / lab.FILE_NAME):
+            target = folder / snapshot.with_suffix(source.suffix).name
+            draft = folder / f".{target.name}.partial"
+            _copy_file(source, draft)
+            if _sha256(draft) != _sha256(source):
+                raise OSError("the copy's checksum differs from the register's")
+            draft.replace(target)
 
 
 def _copy_file(source: Path, target: Path) -> None:

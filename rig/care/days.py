@@ -3,14 +3,18 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from protocols.words import counted
 from rig.care.history import History, Run
 from rig.care.lab import Lab, load_lab
-from rig.care.register import Entry, Logged, Register, key_of, standing
+from rig.care.register import DATED_FIELDS, Entry, Logged, Register, as_on, standing
+from rig.care.spouts import Spouts
 from rig.care.subject import Subject
+
+_OUTGROWN_PERCENT = 115  # a restricted mouse this heavy has a mistyped or outgrown baseline, and so too low a limit
 
 
 class SessionWater(NamedTuple):
@@ -21,15 +25,19 @@ class SessionWater(NamedTuple):
 
 @dataclass(frozen=True)
 class Day:
-    subject: Subject
+    subject: Subject  # as it was on that day
     lab: Lab
     day: date
-    status: str
     entries: list[Entry]  # those that stand
     sessions: list[SessionWater]
 
     def values(self, kind: Logged) -> list[float]:
         return [entry.value for entry in self.entries if entry.kind == kind and entry.value is not None]
+
+    @property
+    def status(self) -> str:
+        bottle = self.subject.status == "restricted" and any(each.kind == Logged.FREE_WATER for each in self.entries)
+        return "free" if bottle else self.subject.status
 
     @property
     def weight_g(self) -> float | None:
@@ -58,6 +66,7 @@ class Day:
         """What a mouse on restricted water still needs, in the order of the day."""
         needs = {
             "set its baseline": self.subject.baseline_g is None,
+            "check its baseline": (self.percent or 0) > _OUTGROWN_PERCENT,
             "weigh": self.weight_g is None,
             "run": not self.was_run and not self.underweight and self.owed_ml > 0,
             "check the spout": self.unconfirmed_ml > 0,
@@ -84,6 +93,11 @@ class Day:
         return sum(each.run.water_ml for each in self.sessions if each.open)
 
     @property
+    def to_check(self) -> list[SessionWater]:
+        """The sessions in doubt; or else the last, since a blockage may be found after one that nobody doubted."""
+        return [each for each in self.sessions if each.open] or self.sessions[-1:]
+
+    @property
     def top_up_ml(self) -> float:
         return sum(self.values(Logged.TOP_UP))
 
@@ -106,30 +120,51 @@ class Diary:
         self.register, self.lab = Register(data), load_lab(data)
         self.subject = self.register.subject(name)
         self.entries = self.register.entries(self.subject.id)
+        self.struck = {entry.about for entry in self.entries if entry.kind == Logged.STRUCK}
         self.history = History(self.register, self.subject.id)
-        self._test_drops = tested_rigs(self.register)
+        self._spouts = Spouts(self.register)
         self._entries: dict[date, list[Entry]] = defaultdict(list)
         self._runs: dict[date, list[Run]] = defaultdict(list)
         for entry in (kept := standing(self.entries)):
             self._entries[entry.day].append(entry)
         for run in self.history.runs:
             self._runs[run.day].append(run)
-        self._changes = [(entry.day, entry.about.split(">")[0]) for entry in kept if entry.kind == Logged.STATUS]
+        self._changes = [entry for entry in kept if entry.kind in DATED_FIELDS]
         self._verdicts = {
             entry.about: entry.kind for entry in kept if entry.kind in (Logged.WATER_CAME, Logged.SPOUT_BLOCKED)
         }
 
     def on(self, day: date) -> Day:
-        status = next((was for changed, was in self._changes if changed > day), self.subject.status)
         sessions = [self._water(run) for run in self._runs.get(day, [])]
-        return Day(self.subject, self.lab, day, status, self._entries.get(day, []), sessions)
+        return Day(as_on(day, self.subject, self._changes), self.lab, day, self._entries.get(day, []), sessions)
 
     def today(self) -> Day:
         return self.on(date.today())
 
     def days(self) -> list[Day]:
-        """The days on which anything was recorded, in order."""
-        return [self.on(day) for day in sorted({*self._entries, *self._runs})]
+        """The days on which anything was recorded, in order, up to today."""
+        return [self.on(day) for day in sorted({*self._entries, *self._runs}) if day <= date.today()]
+
+    def listed(self) -> dict[str, Entry | Run]:
+        """The sessions by name and the entries by number, in the order of their days."""
+        found: list[tuple[str, Entry | Run]] = [(run.name, run) for run in self.history.runs]
+        found += [(str(entry.number), entry) for entry in self.entries]
+        return dict(sorted(found, key=lambda each: each[1].day))
+
+    def left_over(self) -> list[str]:
+        """What went wrong before today, until today's weight and water have been seen to."""
+        today, last, found = self.today(), self.last_weighed(), []
+        if last and last.underweight and today.weight_g is None and today.status != "retired":
+            found.append(f"below the limit on {last.day}")
+        yesterday = self.on(today.day - timedelta(1))
+        first = min((*self._entries, *self._runs), default=today.day)
+        if today.owed_ml and yesterday.owed_ml and first < today.day:
+            day = yesterday
+            while day.day >= first and day.owed_ml and not day.water_ml:
+                day = self.on(day.day - timedelta(1))
+            dry = f"no water recorded for {counted((yesterday.day - day.day).days, 'day')}"
+            found.append(f"{yesterday.owed_ml:.2f} ml short yesterday" if day is yesterday else dry)
+        return found
 
     def last_weighed(self, until: date | None = None) -> Day | None:
         days = (self.on(day) for day in sorted(self._entries, reverse=True) if day <= (until or date.today()))
@@ -143,14 +178,8 @@ class Diary:
             return SessionWater(run, "", False)
         if run.alarmed or (run.stopped_licking and run.water_ml < self.lab.early_stop_ml):
             return SessionWater(run, "the mouse stopped licking early", True)
-        if (run.day, key_of(run.rig)) not in self._test_drops:
-            return SessionWater(run, f"no test drop was confirmed on {run.rig or 'its rig'} that day", True)
-        return SessionWater(run, "", False)
-
-
-def tested_rigs(register: Register) -> set[tuple[date, str]]:
-    drops = (entry for entry in standing(register.entries("")) if entry.kind == Logged.TEST_DROP)
-    return {(entry.day, key_of(entry.about)) for entry in drops}
+        doubt = self._spouts.doubt(run)
+        return SessionWater(run, doubt, bool(doubt))
 
 
 def diaries(data: Path) -> list[Diary]:

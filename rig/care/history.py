@@ -8,8 +8,8 @@ from pathlib import Path
 
 from analysis import record
 from protocols.errors import UserError
-from protocols.events import STOPPED_EARLY, Kind
-from rig.care.register import Register, key_of
+from protocols.events import Kind
+from rig.care.register import Logged, Register, key_of, standing
 from rig.folders import sessions_folder
 
 STOPPED_AFTER_MISSES = 5
@@ -47,7 +47,8 @@ class Run:
 class History:
     """A mouse's sessions in order, running and crashed ones included; or its dry runs.
 
-    A real session still counts after its folder is archived or damaged, if it was read before.
+    A real session still counts after its folder is archived or damaged, if it was read before. One that was
+    struck out is left out.
     """
 
     def __init__(self, register: Register, subject: str, simulated: bool = False) -> None:
@@ -67,7 +68,9 @@ class History:
             except (UserError, OSError):
                 self.unreadable += [] if name in runs else [folder]
         self.keep(fresh)
-        own = (run for run in runs.values() if key_of(run.subject) == key_of(subject))
+        entries = [] if simulated else standing(register.entries(subject))
+        struck = {entry.about for entry in entries if entry.kind == Logged.SESSION_STRUCK}
+        own = (run for run in runs.values() if key_of(run.subject) == key_of(subject) and run.name not in struck)
         self.runs = sorted(
             (run for run in own if not simulated or run.name in present), key=lambda run: (run.started_at, run.name)
         )
@@ -110,5 +113,5 @@ def _read(folder: Path, stamp: str, simulated: bool) -> Run:
         stopped_licking=sated or sum(takewhile(bool, reversed(missed))) >= STOPPED_AFTER_MISSES,
         complete=Kind.END in kinds and Kind.FAULT not in kinds,
         stamp=stamp,
-        alarmed=any(event.kind == Kind.WARNING and event.detail == STOPPED_EARLY for event in rows.events),
+        alarmed=Kind.STOPPED_EARLY in kinds,
     )

@@ -1,8 +1,8 @@
-"""Reads the spreadsheets that labs keep: a row for each mouse and day, or for each mouse."""
+"""Checks the rows of a lab's spreadsheet, and merges them into the register."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -10,46 +10,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from analysis.tables import DateOrder, Table, read_table
+from analysis.tables import DateOrder, Table
 from protocols.errors import UserError
 from protocols.settings import validated
+from protocols.words import counted
+from rig.care.layouts import read_rows
 from rig.care.register import Entry, Logged, Register, key_of, standing
-from rig.care.subject import MAX_WEIGHT_G, MIN_WEIGHT_G, Subject
+from rig.care.subject import MAX_WEIGHT_G, MIN_WEIGHT_G, Subject, in_words
+from rig.care.wording import listed
 
-MAX_ROWS = 500_000
 _MAX_WATER_ML = 15
+_FREE_WATER = r"(?i)ad[ .-]*lib(itum|\.)?|free( water)?"
+_LONG_AGO_DAYS = 30
 _IMPORTED, _REPLACED = "import", "replaced by a later import"
-
-
-def _spellings(names: str, endings: str) -> list[str]:
-    return [f"{name} {ending}" for name in names.split(", ") for ending in endings.split(",")]
-
-
-_WATER = "total water, water total, daily water, water, water intake, water given"
-_TOP_UP = "top up, supplement, supplemental water, extra water"
-_MOUSE = {"mouse": [*_spellings("mouse, subject, animal", "nickname,id,name,,number"), "nickname", "id", "name"]}
-_COLUMNS = {
-    "date": ["session date", "weighing date", "weigh date", "date time", "timestamp", "day"],
-    "weight": _spellings("weight, body weight, avg weight, mass, wt, bw", "g,,grams,in g"),
-    "water": _spellings(_WATER, "ml,"),
-    "water_ul": _spellings(_WATER, "ul"),
-    "top_up": _spellings(_TOP_UP, "ml,"),
-    "top_up_ul": _spellings(_TOP_UP, "ul"),
-    "note": ["notes", "comment", "comments", "remarks"],
-    "sex": ["subject sex", "gender"],
-    "birth_date": ["subject birth date", "date of birth", "dob", "born", "birthday"],
-    "strain": ["subject strain", "background", "genotype", "line"],
-    "baseline_g": _spellings("baseline, baseline weight, reference weight, initial weight, start weight", "g,"),
-    "implant_g": _spellings("implant, implant weight, headplate weight, headbar weight", "g,"),
-    "go_tone": [],
-}
 
 
 @dataclass
 class Imported:
     columns: list[str]
     mice: int = 0
-    new_mice: int = 0
+    new_mice: list[str] = field(default_factory=list)
     added: Counter[str] = field(default_factory=Counter)
     known: int = 0
     replaced: int = 0
@@ -57,10 +37,8 @@ class Imported:
 
     def __str__(self) -> str:
         added = ", ".join(f"{count} × {kind}" for kind, count in sorted(self.added.items())) or "nothing"
-        lines = [
-            f"Read {', '.join(self.columns)} for {self.mice} mice, {self.new_mice} of them new.",
-            f"Logged {added}.",
-        ]
+        lines = [f"Read {', '.join(self.columns)} for {counted(self.mice, 'mouse', 'mice')}. Logged {added}."]
+        lines += [f"New in the register, on restricted water: {listed(self.new_mice)}."] * bool(self.new_mice)
         lines += [f"Entries that were in the log already: {self.known}."] * bool(self.known)
         lines += [f"Entries of an earlier import that this one replaces: {self.replaced}."] * bool(self.replaced)
         return "\n".join(lines + self.remarks)
@@ -68,16 +46,14 @@ class Imported:
 
 def import_sheet(data: Path, path: Path, order: DateOrder | None = None) -> Imported:
     """Takes the whole file or nothing. Importing it again adds only what is new, and replaces what was corrected."""
-    table = read_table(path, _MOUSE, _COLUMNS)
-    if len(table) > MAX_ROWS:
-        raise UserError(f"{path} has over {MAX_ROWS:,} rows. Split it into smaller files.")
+    table = read_rows(path)
     days = table.dates("date", order)
     values = _values(table, days)
     details = _details(table, order)
     used = values.notna().any(axis=1) | details.notna().any(axis=1)
     table.refuse("mouse", used & (table.text("mouse") == ""), "is missing. Name the mouse on every row.")
     # In a log of days, a row with nothing but a first cell is a heading or a footer, not a mouse.
-    names = table.text("mouse")[used if "date" in table else table.text("mouse") != ""]
+    names = table.text("mouse")[used | (~table.dated & (table.text("mouse") != ""))]
     keys = names.map(key_of)
     _refuse_two_totals(table, keys, days, values)
 
@@ -88,36 +64,46 @@ def import_sheet(data: Path, path: Path, order: DateOrder | None = None) -> Impo
         for key, day, value in zip(keys[given], rows["day"][given], rows[kind][given], strict=True):
             entries[key][day, Logged(str(kind))].append(value)
 
-    register, result = Register(data), Imported([name for name in (*_MOUSE, *_COLUMNS) if name in table])
+    register, result = Register(data), Imported(table.titles)
     by_date = details.loc[days.loc[keys.index].sort_values(kind="stable", na_position="first").index]
     latest = _one_value_each(table, keys, by_date)
-    without_baseline = []
+    without_baseline, last_days, long_gone = [], days.groupby(keys).max(), []
     with register.transaction():
         for key, name in names.groupby(keys).first().items():
             given_details: dict[Any, Any] = latest.loc[[key]].iloc[0].dropna().to_dict() | {"id": name}
             subject = _enrol(register, validated(Subject, given_details, f"{path}, mouse '{name}'"), result)
             _merge(register, subject.id, entries[str(key)], result)
             without_baseline += [subject.id] * (subject.baseline_g is None)
+            old = last_days[str(key)] < pd.Timestamp(date.today() - timedelta(_LONG_AGO_DAYS))
+            long_gone += [subject.id] * (old and subject.id in result.new_mice)
     for what, columns in (("weight", ["weight"]), ("water", ["water", "water_ul", "top_up", "top_up_ul"])):
         if "date" in table and not any(column in table for column in columns):
             result.remarks.append(f"No {what} was read. If the file has it, name its column {what} and import again.")
-    if without_baseline:
-        listed = ", ".join(without_baseline[:20]) + "…" * (len(without_baseline) > 20)
-        result.remarks.append(f"These mice need a baseline weight before they can be run: {listed}.")
+    for names_found, remark in (
+        (table.unread, "Not read"),
+        (without_baseline, "These mice need a baseline weight before they can be run"),
+        (long_gone, f"These have no record in the last {_LONG_AGO_DAYS} days, so retire any that have left"),
+    ):
+        result.remarks += [f"{remark}: {listed(names_found)}."] * bool(names_found)
     return result
 
 
 def _values(table: Table, days: "pd.Series[pd.Timestamp]") -> pd.DataFrame:
     """A column for each kind of entry."""
     weights_g = table.numbers("weight", "g")
-    problem = "is not the weight of a mouse in grams. Correct it, or empty the cell."
+    problem = "is not the weight of a mouse in grams. Correct it, or if it is water, say so in its heading."
     table.refuse("weight", (weights_g < MIN_WEIGHT_G) | (weights_g > MAX_WEIGHT_G), problem)
+    free = pd.Series(False, table.cells.index)
+    for column in table.cells.columns.intersection(["water", "water_ul", "top_up", "top_up_ul"]):
+        free |= (bottle := table.text(column).str.fullmatch(_FREE_WATER))
+        table.cells.loc[bottle, column] = ""
     top_ups_ml = _water_ml(table, "top_up")
     values = pd.DataFrame(
         {
             Logged.WEIGHT: weights_g.round(2),
             Logged.DAY_TOTAL: _water_ml(table, "water"),
             Logged.TOP_UP: np.where(top_ups_ml > 0, top_ups_ml, np.nan),
+            Logged.FREE_WATER: np.where(free, 1, np.nan),
         },
         table.cells.index,
     )
@@ -133,12 +119,13 @@ def _values(table: Table, days: "pd.Series[pd.Timestamp]") -> pd.DataFrame:
     return values
 
 
-def _water_ml(table: Table, column: str) -> NDArray[np.float64]:
-    column, unit, per_ml = (column, "ml", 1) if column in table else (f"{column}_ul", "µl", 1000)
-    water_ml = table.numbers(column, unit) / per_ml
-    problem = f"is not a mouse's water for a day in {unit}. If the column is in µl, end its name in (µl)."
-    table.refuse(column, (water_ml < 0) | (water_ml > _MAX_WATER_ML), problem)
-    return water_ml.round(3)
+def _water_ml(table: Table, kind: str) -> NDArray[np.float64]:
+    found_ml = []
+    for column, unit, per_ml in ((kind, "ml", 1), (f"{kind}_ul", "µl", 1000)):
+        found_ml.append(water_ml := table.numbers(column, unit) / per_ml)
+        problem = f"is not a mouse's water for a day in {unit}. If the column is in µl, end its name in (µl)."
+        table.refuse(column, (water_ml < 0) | (water_ml > _MAX_WATER_ML), problem)
+    return np.where(np.isnan(found_ml[0]), found_ml[1], found_ml[0]).round(3)
 
 
 def _refuse_two_totals(
@@ -147,7 +134,8 @@ def _refuse_two_totals(
     totals = pd.DataFrame({"key": keys, "day": days.dt.normalize(), "ml": values[Logged.DAY_TOTAL]})
     second = totals.dropna().drop_duplicates().duplicated(["key", "day"]).reindex(values.index, fill_value=False)
     problem = "is a second total for that mouse and day. Keep one, or name the column top-up if the amounts add up."
-    table.refuse("water" if "water" in table else "water_ul", second, problem)
+    for column in ("water", "water_ul"):
+        table.refuse(column, second & (table.text(column) != ""), problem)
 
 
 def _details(table: Table, order: DateOrder | None) -> pd.DataFrame:
@@ -173,7 +161,7 @@ def _enrol(register: Register, given: Subject, result: Imported) -> Subject:
     result.mice += 1
     known = register.find(given.id)
     if known is None:
-        result.new_mice += 1
+        result.new_mice.append(given.id)
         return register.add(given)
     blanks = {}
     for name, (mine, theirs) in known.differences(given).items():
@@ -181,8 +169,9 @@ def _enrol(register: Register, given: Subject, result: Imported) -> Subject:
             if mine == Subject.model_fields[name].default:
                 blanks[name] = theirs
             else:
-                result.remarks.append(f"{known.id} keeps its {name} of {mine}; the file has {theirs}.")
-    return register.edit(known.id, **blanks) if blanks else known
+                (title, kept), (_, other) = in_words(name, mine), in_words(name, theirs)
+                result.remarks.append(f"{known.id} keeps its {title} of {kept}; the file has {other}.")
+    return register.edit(known.id, "imported", **blanks) if blanks else known
 
 
 def _merge(register: Register, mouse: str, wanted: dict[tuple[date, Logged], list[Any]], result: Imported) -> None:
@@ -197,7 +186,7 @@ def _merge(register: Register, mouse: str, wanted: dict[tuple[date, Logged], lis
     for (day, kind), values in wanted.items():
         lacking = list(values if kind == Logged.TOP_UP else dict.fromkeys(values))
         for entry in present[day, kind]:
-            if (value := entry.note if kind == Logged.NOTE else entry.value) in lacking:
+            if (value := {Logged.NOTE: entry.note, Logged.FREE_WATER: 1}.get(kind, entry.value)) in lacking:
                 lacking.remove(value)
                 result.known += 1
             elif entry.about == _IMPORTED and entry.number in stands:

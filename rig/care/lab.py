@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 from pydantic import Field, field_validator
 
 from protocols.errors import UserError
@@ -40,7 +40,7 @@ def save_lab(data: Path, lab: Lab) -> None:
     path, draft = data / FILE_NAME, data / f"{FILE_NAME}.new"
     try:
         data.mkdir(parents=True, exist_ok=True)
-        draft.write_text(tomli_w.dumps(lab.model_dump()), encoding="utf-8")
+        draft.write_text(tomlkit.dumps(lab.model_dump()), encoding="utf-8")
         draft.replace(path)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}. Choose another data folder.") from None

@@ -1,5 +1,6 @@
 """The register of mice and the log of their care: one SQLite file. This module alone knows its format."""
 
+import difflib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -9,8 +10,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from protocols.errors import UserError, nearest
-from rig.care.subject import Subject, tidy_name
+from protocols.errors import UserError
+from rig.care.subject import Subject, in_words, tidy_name
 
 FORMAT_VERSION = 1
 FILE_NAME = "subjects.sqlite"
@@ -39,11 +40,18 @@ class Logged(StrEnum):
     OVERRIDE = "override"  # the weight in g that it lets run
     TEST_DROP = "test drop"  # about a rig, and of no subject
     WATER_CAME = "water came"  # about a session
-    SPOUT_BLOCKED = "spout blocked"  # about a session
-    STATUS = "status"  # about is "old>new"
-    EDIT = "edit"  # the note says what changed in the register
+    SPOUT_BLOCKED = "spout blocked"  # about a session; or, of no subject, about a rig, and the note is since when
+    SESSION_STRUCK = "session struck out"  # about a session that was not this mouse's
+    FREE_WATER = "free water"  # for that day alone; it may be logged ahead
+    STATUS = "status"  # about is "old>new", and it holds from its day on
+    BASELINE = "baseline"  # the same, in g; with no old, it holds for every day
+    IMPLANT = "implant"  # the same
+    EDIT = "edit"  # the note says what else changed in the register
     NOTE = "note"
     STRUCK = "struck out"  # about is the number of the entry that no longer counts
+
+
+DATED_FIELDS = {Logged.STATUS: "status", Logged.BASELINE: "baseline_g", Logged.IMPLANT: "implant_g"}
 
 
 class Entry(NamedTuple):
@@ -62,6 +70,19 @@ def standing(entries: list[Entry]) -> list[Entry]:
     """The entries that have not been struck out."""
     struck = {entry.about for entry in entries if entry.kind == Logged.STRUCK}
     return [entry for entry in entries if entry.kind != Logged.STRUCK and str(entry.number) not in struck]
+
+
+def as_on(day: date, subject: Subject, entries: Iterable[Entry]) -> Subject:
+    """The mouse with that day's status, baseline and implant. Of two changes, the later written holds."""
+    values: dict[str, object] = {}
+    for entry in sorted((each for each in entries if each.kind in DATED_FIELDS), key=lambda each: each.number or 0):
+        old, new = entry.about.split(">")
+        field, read = DATED_FIELDS[entry.kind], str if entry.kind == Logged.STATUS else float
+        if entry.day <= day or not old:
+            values[field] = read(new)
+        else:
+            values.setdefault(field, read(old))
+    return subject.model_copy(update=values) if values else subject
 
 
 def key_of(name: str) -> str:
@@ -87,8 +108,8 @@ class Register:
     def subject(self, name: str) -> Subject:
         if found := self.find(name):
             return found
-        names = [subject.id for subject in self.subjects()]
-        guess = f" Did you mean '{nearest(name, names)}'?" if names else ""
+        near = difflib.get_close_matches(name, [subject.id for subject in self.subjects()], n=1, cutoff=0.5)
+        guess = f" Did you mean '{near[0]}'?" if near else ""
         raise UserError(
             f"'{name}' is not in the register.{guess} Add a new mouse in the window, or with `cuerig subjects add`."
         )
@@ -102,16 +123,25 @@ class Register:
             db.execute("INSERT INTO subjects VALUES (?, ?)", [key_of(subject.id), subject.model_dump_json()])
         return subject
 
-    def edit(self, name: str, person: str = "", **changes: Any) -> Subject:
-        """The change goes in the log too, since a new baseline moves the weight limit."""
+    def edit(self, name: str, person: str = "", reason: str = "", since: date | None = None, **changes: Any) -> Subject:
+        """Logs each change. A status, baseline or implant holds from `since`, and earlier days keep theirs."""
         with self.transaction() as db:
-            old = self.subject(name)
-            new = old.changed(**changes, id=old.id)
+            old, since = self.subject(name), since or date.today()
+            new, then = old.changed(**changes, id=old.id), as_on(since, old, self.entries(old.id))
+            if new.baseline_g is None and old.baseline_g is not None:
+                raise UserError(f"Without a baseline {old.id} would have no weight limit. Give one.")
             db.execute("UPDATE subjects SET json = ? WHERE key = ?", [new.model_dump_json(), key_of(name)])
-            for field, (was, now) in old.differences(new).items():
-                note = f"{field} changed from {'nothing' if was in (None, '') else was} to {now}"
-                kind, about = (Logged.STATUS, f"{was}>{now}") if field == "status" else (Logged.EDIT, "")
-                self.log([Entry(old.id, date.today(), kind, None, note, person, about)])
+            kinds = {field: kind for kind, field in DATED_FIELDS.items()}
+            backdated = {field: pair for field, pair in then.differences(new).items() if field in changes}
+            for field, (was, now) in (old.differences(new) | backdated).items():
+                (title, before), (_, after) = in_words(field, was), in_words(field, now)
+                note = f"{title.capitalize()} changed from {before} to {after}" + f": {reason}" * bool(reason)
+                if field in kinds:
+                    # No day was judged before there was a baseline, so the first holds for all of them.
+                    about = f"{was if old.baseline_g or field == 'status' else ''}>{now}"
+                    self.log([Entry(old.id, since, kinds[field], None, note, person, about)])
+                else:
+                    self.log([Entry(old.id, date.today(), Logged.EDIT, None, note, person)])
         return new
 
     def log(self, entries: Iterable[Entry]) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -12,8 +12,10 @@ from protocols.settings import Settings, validated
 from protocols.spec import Protocol
 
 MIN_WEIGHT_G, MAX_WEIGHT_G = 5.0, 80.0
+_MAX_IMPLANT_G = 6.0
 
 Status = Literal["restricted", "free", "retired"]
+STATUS_TITLES = {"restricted": "Restricted water", "free": "Free water", "retired": "Retired"}
 
 
 def tidy_name(name: str) -> str:
@@ -23,13 +25,15 @@ def tidy_name(name: str) -> str:
 def typed_number(text: str, unit: str) -> float:
     """`24.3`, `24,3` or `24.3 g`."""
     try:
-        return float(text.lower().strip().removesuffix(unit).replace(",", "."))
+        return float(text.lower().strip().removesuffix(unit.lower()).replace(",", "."))
     except ValueError:
         raise UserError(f"'{text}' is not a number. Type it in {unit}, such as 1.5 or 24.3.") from None
 
 
 def typed_date(text: str) -> date:
-    """Year first, with any separator. Other orders are ambiguous."""
+    """Year first, with any separator, since other orders are ambiguous; or today or yesterday."""
+    if (ago := {"today": 0, "yesterday": 1}.get(text.strip().lower())) is not None:
+        return date.today() - timedelta(ago)
     try:
         return datetime.strptime(re.sub(r"[./ ]", "-", text.strip()), "%Y-%m-%d").date()
     except ValueError:
@@ -41,10 +45,8 @@ class Subject(Settings):
     sex: Literal["female", "male", "unknown"] = "unknown"
     birth_date: date | None = None
     strain: str = Field("", max_length=200)
-    baseline_g: float | None = Field(
-        None, ge=MIN_WEIGHT_G, le=MAX_WEIGHT_G, description="Weight on free water, without the implant"
-    )
-    implant_g: float = Field(0.0, ge=0, le=6, description="Taken off every weighing")
+    baseline_g: float | None = Field(None, description="Weight on free water, without the implant")
+    implant_g: float = Field(0.0, description="Taken off every weighing")
     go_tone: Literal["high", "low"] | None = Field(None, description="Left out, the register balances it")
     status: Status = Field("restricted", description="On restricted water, on free water, or out of the study")
 
@@ -81,9 +83,14 @@ class Subject(Settings):
         return tidy_name(name)
 
     @model_validator(mode="after")
-    def _born(self) -> Self:
+    def _possible(self) -> Self:
+        # Not bounds on the fields: their message would offer the bound itself as the weight to type.
+        if self.baseline_g is not None and not MIN_WEIGHT_G <= self.baseline_g <= MAX_WEIGHT_G:
+            raise ValueError(f"a baseline of {self.baseline_g:g} g is not the weight of a mouse. Check it, in grams.")
+        if not 0 <= self.implant_g <= _MAX_IMPLANT_G:
+            raise ValueError(f"an implant of {self.implant_g:g} g is not 0 to {_MAX_IMPLANT_G:g} g. Check it.")
         if self.birth_date and self.birth_date > date.today():
-            raise ValueError(f"birth_date {self.birth_date} is in the future. Check the year.")
+            raise ValueError(f"the birth date {self.birth_date} is in the future. Check the year.")
         return self
 
     def percent(self, weight_g: float) -> float | None:
@@ -101,6 +108,14 @@ class Subject(Settings):
             return protocol
         swapped = {"go": {"frequency_hz": nogo.frequency_hz}, "nogo": {"frequency_hz": go.frequency_hz}}
         return protocol.changed(sounds=swapped)
+
+
+def in_words(field: str, value: object) -> tuple[str, str]:
+    """A field's name and value, as a person would write them."""
+    title = field.removesuffix("_g").replace("_", " ")
+    if value in (None, ""):
+        return title, "nothing"
+    return title, f"{value:g} g" if isinstance(value, float) else str(value)
 
 
 def subject_from(typed: dict[str, Any]) -> Subject:

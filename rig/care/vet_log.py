@@ -1,8 +1,7 @@
 """The printable log: one sheet for each mouse, with its weights, water and every exception."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -11,7 +10,8 @@ from analysis.pages import write_page
 from analysis.pages.figures import embed, new_figure
 from protocols.errors import UserError
 from rig.care import wording
-from rig.care.days import Day, Diary
+from rig.care.days import Diary
+from rig.care.weight_chart import weight_chart
 
 
 def write_vet_log(diaries: list[Diary], out: Path, since: date = date.min) -> None:
@@ -20,12 +20,13 @@ def write_vet_log(diaries: list[Diary], out: Path, since: date = date.min) -> No
     sheets = [
         {
             "id": diary.subject.id,
-            "details": wording.details(diary.subject),
+            "details": wording.details(diary),
             "rows": list(wording.log_rows(diary, since)),
-            "chart": _chart([day for day in diary.days() if day.day >= since and day.weight_g is not None]),
+            "chart": _chart(diary, since),
             "unreadable": diary.history.unreadable,
         }
         for diary in diaries
+        if len(diaries) == 1 or not _left_before(diary, since)
     ]
     write_page(
         Path(__file__).with_name("vet_log.html"),
@@ -38,24 +39,22 @@ def write_vet_log(diaries: list[Diary], out: Path, since: date = date.min) -> No
     )
 
 
-def _chart(days: list[Day]) -> Markup | None:
-    if not days:
+def _left_before(diary: Diary, since: date) -> bool:
+    return diary.on(since).status == "retired" and all(day.day < since for day in diary.days())
+
+
+def _chart(diary: Diary, since: date) -> Markup | None:
+    if not (chart := weight_chart(diary, since)):
         return None
     figure, (axes,) = new_figure(height_in=2.0)
     # Fixed margins: working them out would double the time that a colony's log takes.
     figure.set_layout_engine(None)
     figure.subplots_adjust(0.06, 0.2, 0.86, 0.96)
-    dates: Any = [day.day for day in days]
-    axes.plot(dates, [day.weight_g or 0 for day in days], "o-", color=PLAYERS["mouse"], label="Weight")
-    subject, limit = days[0].subject, days[0].lab.weight_limit_percent
-    for percent, label, colour in (
-        (100, "Baseline", OUTCOMES["miss"]),
-        (limit, f"{limit:g}% limit", OUTCOMES["premature"]),
-    ):
-        if weight_g := subject.weight_at_g(percent):
-            axes.axhline(weight_g, color=colour, linestyle="--", linewidth=1, label=label)
-    axes.set_xlim(dates[0] - timedelta(3), dates[-1] + timedelta(3))
-    axes.tick_params("x", labelsize=7)
+    axes.plot(*chart.weights[1:], "o-", color=PLAYERS["mouse"], label=chart.weights.name)
+    for line, colour in zip(chart.levels, (OUTCOMES["miss"], OUTCOMES["premature"]), strict=False):
+        axes.plot(*line[1:], color=colour, linestyle="--", linewidth=1, label=line.name)
+    axes.set_xlim(*chart.span)
+    axes.set_xticks(list(chart.ticks), list(chart.ticks.values()), fontsize=7)
     axes.set_ylabel("Weight (g)")
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    return embed(figure, f"The weight of {subject.id} by date")
+    return embed(figure, f"The weight of {diary.subject.id} by date")

@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from protocols.errors import UserError, unknown
-from rig.care.days import Day, Diary, tested_rigs
-from rig.care.register import Entry, Logged, Register, key_of, standing
+from rig.care.days import Day, Diary
+from rig.care.history import Run
+from rig.care.register import DATED_FIELDS, Entry, Logged, Register
+from rig.care.spouts import Spouts
 from rig.care.subject import MAX_WEIGHT_G, MIN_WEIGHT_G
 
-MAX_TOP_UP_ML = 5.0
+_MAX_TOP_UP_ML = 5.0
 _PLAUSIBLE_PERCENT = (65, 130)
 _COMPARED_WITHIN_DAYS = 14
+_LATE_ENTRY_DAYS = 14
 
 
 class Underweight(UserError):
@@ -22,8 +25,31 @@ def weight_queries(data: Path, name: str, weight_g: float, day: date | None = No
     """Reasons to look at the scale again, before the weight is recorded."""
     _check_weight(weight_g)
     diary = Diary(data, name)
-    subject, last = diary.subject, diary.last_weighed(day)
-    if last and last.weight_g and ((day or date.today()) - last.day).days <= _COMPARED_WITHIN_DAYS:
+    then = diary.on(day or date.today())
+    return _entry_queries(then) + _odd_weight(diary, then, weight_g)
+
+
+def top_up_queries(data: Path, name: str, water_ml: float, day: date | None = None) -> list[str]:
+    """Reasons to think that this water is mistyped or another mouse's, which would hide that a mouse has had none."""
+    _check_top_up(water_ml)
+    then = Diary(data, name).on(day or date.today())
+    queries = _entry_queries(then)
+    if then.top_up_ml and not then.owed_ml:
+        queries.append(f"{then.subject.id} already has a top-up of {then.top_up_ml:.2f} ml, and is owed nothing.")
+    if water_ml >= 2 * then.lab.min_water_ml:
+        queries.append(f"{water_ml:g} ml is twice a day's minimum or more.")
+    return queries
+
+
+def _entry_queries(day: Day) -> list[str]:
+    late_days = (date.today() - day.day).days
+    queries = [f"{day.day} was {late_days} days ago."] * (late_days > _LATE_ENTRY_DAYS)
+    return queries + [f"{day.subject.id} is retired."] * (day.status == "retired")
+
+
+def _odd_weight(diary: Diary, day: Day, weight_g: float) -> list[str]:
+    subject, last = day.subject, diary.last_weighed(day.day)
+    if last and last.weight_g and (day.day - last.day).days <= _COMPARED_WITHIN_DAYS:
         change = 100 * (weight_g / last.weight_g - 1)
         if abs(change) <= diary.lab.query_change_percent:
             return []
@@ -43,7 +69,8 @@ def run_queries(data: Path, name: str) -> list[str]:
         last = [each.run for each in today.sessions if each.run.trials][-1]
         queries.append(f"{mouse} was already run today, at {last.started_at[11:16]}, for {last.trials} trials.")
     if today.status != "restricted":
-        queries.append(f"{mouse} is {'on free water' if today.status == 'free' else 'retired'}.")
+        state = "on free water" if today.status == "free" else "retired"
+        queries.append(f"{mouse} is {state}, so no top-up will be asked for. If it is restricted, change its status.")
     return queries
 
 
@@ -56,8 +83,7 @@ def weigh(data: Path, name: str, weight_g: float, day: date | None = None, perso
 
 
 def top_up(data: Path, name: str, water_ml: float, day: date | None = None, person: str = "") -> Day:
-    if not 0 < water_ml <= MAX_TOP_UP_ML:
-        raise UserError(f"{water_ml:g} ml is not a top-up for a mouse. Give it in ml, up to {MAX_TOP_UP_ML:g}.")
+    _check_top_up(water_ml)
     return _log(data, name, day, Logged.TOP_UP, value=water_ml, person=person)
 
 
@@ -75,19 +101,25 @@ def override(data: Path, name: str, person: str, reason: str) -> Day:
     return _log(data, name, None, Logged.OVERRIDE, value=today.weight_g, note=reason, person=person)
 
 
-def strike_out(data: Path, name: str, number: int, reason: str, person: str = "") -> Day:
-    """The entry stays in the log, and no longer counts."""
-    register = Register(data)
-    subject = register.subject(name)
-    entry = next((each for each in standing(register.entries(subject.id)) if each.number == number), None)
-    if entry is None or entry.kind in (Logged.STATUS, Logged.EDIT):
-        raise UserError(f"{subject.id} has no entry {number} that can be struck out. See `cuerig subjects log`.")
+def strikable(diary: Diary) -> dict[str, Entry | Run]:
+    """A change to the register is undone by another change, and not by striking it out."""
+    fixed = (*DATED_FIELDS, Logged.EDIT, Logged.STRUCK)
+    listed = ((key, each) for key, each in diary.listed().items() if key not in diary.struck)
+    return {key: each for key, each in listed if isinstance(each, Run) or each.kind not in fixed}
+
+
+def strike_out(data: Path, name: str, entry: int | str, reason: str, person: str = "") -> Day:
+    """An entry, or a session that was run under the wrong mouse, stays in the log and no longer counts."""
+    diary = Diary(data, name)
+    if (found := strikable(diary).get(str(entry))) is None:
+        raise UserError(f"{diary.subject.id} has no entry {entry} that can be struck out. See `cuerig subjects log`.")
+    kind = Logged.SESSION_STRUCK if isinstance(found, Run) else Logged.STRUCK
     reason = _required(reason, "Say why the entry is wrong.")
-    return _log(data, name, entry.day, Logged.STRUCK, note=reason, person=person, about=str(number))
+    return _log(data, name, found.day, kind, note=reason, person=person, about=str(entry))
 
 
 def needs_test_drop(data: Path, rig: str) -> bool:
-    return (date.today(), key_of(rig)) not in tested_rigs(Register(data))
+    return not Spouts(Register(data)).tested_now(rig)
 
 
 def confirm_test_drop(data: Path, rig: str, person: str = "") -> None:
@@ -103,9 +135,7 @@ def confirm_water(data: Path, name: str, session: str, came: bool, person: str =
         raise unknown("session", session, runs) if runs else UserError(f"{name} has no sessions.")
     run = runs[session]
     if not came:  # the rig needs a new test drop before it is trusted again
-        drops = [each for each in standing(diary.register.entries("")) if each.day == run.day]
-        numbers = [str(each.number) for each in drops if key_of(each.about) == key_of(run.rig)]
-        diary.register.log(Entry("", run.day, Logged.STRUCK, None, "blocked", person, number) for number in numbers)
+        diary.register.log([Entry("", run.day, Logged.SPOUT_BLOCKED, None, run.started_at, person, run.rig)])
     elif run.day == date.today() and needs_test_drop(data, run.rig):
         confirm_test_drop(data, run.rig, person)  # the check was one
     kind = Logged.WATER_CAME if came else Logged.SPOUT_BLOCKED
@@ -129,16 +159,22 @@ def fit_to_run(data: Path, name: str) -> Day:
 
 
 def below_limit(day: Day) -> str:
+    weighs = "weighs" if day.day == date.today() else f"on {day.day} weighed"
+    again = " A day's lowest weight counts, so strike it out if it was mistyped." * (len(day.values(Logged.WEIGHT)) > 1)
     return (
-        f"{day.subject.id} weighs {day.weight_g:g} g, which is {day.shown_percent} of its baseline and below the "
-        f"limit of {day.lab.weight_limit_percent:g}%. Give it water, and follow your licence."
+        f"{day.subject.id} {weighs} {day.weight_g:g} g, which is {day.shown_percent} of its baseline and below the "
+        f"limit of {day.lab.weight_limit_percent:g}%. Give it water, and follow your licence.{again}"
     )
+
+
+def check_past(day: date) -> None:
+    if day > date.today():
+        raise UserError(f"{day} is in the future. Check the date.")
 
 
 def _log(data: Path, name: str, day: date | None, kind: Logged, **fields: Any) -> Day:
     register, day = Register(data), day or date.today()
-    if day > date.today():
-        raise UserError(f"{day} is in the future. Check the date.")
+    check_past(day)
     register.log([Entry(register.subject(name).id, day, kind, **fields)])
     return Diary(data, name).on(day)
 
@@ -148,6 +184,11 @@ def _check_weight(weight_g: float) -> None:
         raise UserError(
             f"{weight_g:g} g is not the weight of a mouse. Give it in grams, {MIN_WEIGHT_G:g} to {MAX_WEIGHT_G:g}."
         )
+
+
+def _check_top_up(water_ml: float) -> None:
+    if not 0 < water_ml <= _MAX_TOP_UP_ML:
+        raise UserError(f"{water_ml:g} ml is not a top-up for a mouse. Give it in ml, up to {_MAX_TOP_UP_ML:g}.")
 
 
 def _required(text: str, problem: str) -> str:

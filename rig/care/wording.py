@@ -1,15 +1,17 @@
 """A mouse's records as the rows of text that the window, the command line and the vet's log all show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from protocols.words import counted
 from rig.care.days import Day, Diary, SessionWater
+from rig.care.history import Run
 from rig.care.register import Entry, Logged
-from rig.care.subject import Subject
+from rig.care.subject import STATUS_TITLES
 
-STATUS_TITLES = {"restricted": "Restricted water", "free": "Free water", "retired": "Retired"}
 DAY_HEADINGS = ("Weight (g)", "Of baseline", "Sessions (ml)", "Top-up (ml)", "Total (ml)")
+_MOST_LISTED = 24
 
 
 class LogRow(NamedTuple):
@@ -19,36 +21,54 @@ class LogRow(NamedTuple):
     alarming: bool
 
 
+def listed(items: Sequence[str]) -> str:
+    """Few enough to fit a message."""
+    more = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + f" and {more} more" * (more > 0)
+
+
 def figures(day: Day) -> tuple[str, ...]:
     water = (f"{ml:.2f}" if ml else "" for ml in (day.session_ml, day.top_up_ml, day.water_ml))
     return ("" if day.weight_g is None else f"{day.weight_g:.1f}", day.shown_percent, *water)
 
 
-def to_do(day: Day) -> str:
+def to_do(day: Day, left_over: Sequence[str] = ()) -> str:
     needs = ", ".join(day.to_do) or ("done" if day.status == "restricted" else STATUS_TITLES[day.status].lower())
-    if not day.underweight:
-        return needs
-    return f"BELOW THE LIMIT{', overridden' * day.overridden}; {'tell the vet' if needs == 'done' else needs}"
+    if day.underweight:
+        needs = f"BELOW THE LIMIT{', overridden' * day.overridden}; {'tell the vet' if needs == 'done' else needs}"
+    return "; ".join((*left_over, needs))
 
 
-def colony(days: list[Day]) -> str:
+def colony(diaries: list[Diary]) -> str:
     """How far the day's work has come."""
+    days = [diary.today() for diary in diaries]
     restricted = [day for day in days if day.status == "restricted"]
     counts = {
         "below the limit": sum(day.underweight for day in days),
+        "overdue": sum(bool(diary.left_over()) for diary in diaries),
         "not weighed": sum(day.weight_g is None for day in restricted),
         "not run": sum("run" in day.to_do for day in restricted),
         "owed water": sum(day.owed_ml > 0 for day in restricted),
+        "without a baseline": sum(day.subject.baseline_g is None for day in restricted),
     }
-    done = "every mouse is weighed and watered" if restricted else "no mouse is on restricted water"
-    return ", ".join(f"{count} {what}" for what, count in counts.items() if count) or done
+    free = sum(day.status == "free" for day in days)
+    done = f"every {'restricted ' * bool(free)}mouse is weighed and watered"
+    done = done if restricted else "no mouse is on restricted water"
+    work = ", ".join(f"{count} {what}" for what, count in counts.items() if count) or done
+    return work + f"; {free} on free water" * bool(free)
+
+
+def owed(day: Day) -> str:
+    when = "today" if day.day == date.today() else f"on {day.day}"
+    return f"{day.subject.id} has had {day.water_ml:.2f} ml {when}, and is owed {day.owed_ml:.2f} ml."
 
 
 def doubt(water: SessionWater) -> str:
     return f"{water.run.water_ml:.2f} ml from {water.run.started_at[11:16]} is not counted, as {water.doubt}"
 
 
-def details(subject: Subject) -> str:
+def details(diary: Diary) -> str:
+    subject = diary.subject
     parts = [
         f"sex {subject.sex}" if subject.sex == "unknown" else subject.sex,
         subject.strain,
@@ -56,23 +76,33 @@ def details(subject: Subject) -> str:
         f"baseline {subject.baseline_g:g} g" if subject.baseline_g else "no baseline",
         f"implant {subject.implant_g:g} g" if subject.implant_g else "",
         f"go is the {subject.go_tone} tone",
-        STATUS_TITLES[subject.status].lower(),
+        STATUS_TITLES[diary.today().status].lower(),
     ]
     return ", ".join(filter(None, parts))
 
 
-def describe(entry: Entry) -> str:
+def describe(entry: Entry | Run) -> str:
+    if isinstance(entry, Run):
+        return f"Session at {entry.started_at[11:16]}: {counted(entry.trials, 'trial')}, {entry.water_ml:.2f} ml"
     what = {
         Logged.WEIGHT: f"Weighed {entry.value} g",
         Logged.TOP_UP: f"Top-up of {entry.value} ml",
         Logged.DAY_TOTAL: f"{entry.value} ml in all",
+        Logged.FREE_WATER: "Free water",
         Logged.OVERRIDE: f"Weight limit overridden at {entry.value} g",
         Logged.WATER_CAME: f"Spout checked after {entry.about}: water came",
         Logged.SPOUT_BLOCKED: f"Spout checked after {entry.about}: blocked",
+        Logged.SESSION_STRUCK: f"Session {entry.about} struck out",
         Logged.STRUCK: f"Entry {entry.about} struck out",
     }.get(entry.kind, "")
-    source = entry.person or ("imported" if entry.about == "import" else "")
-    return ": ".join(filter(None, (what, entry.note))) + (f" ({source})" if source else "")
+    return ": ".join(filter(None, (what, entry.note))) + _source(entry)
+
+
+def _source(entry: Entry) -> str:
+    written = entry.written_at[:10]
+    late = f"entered {written}" * (written > str(entry.day))
+    source = "imported" if entry.about == "import" else ", ".join(filter(None, (entry.person, late)))
+    return f" ({source})" if source else ""
 
 
 def log_rows(diary: Diary, since: date = date.min) -> Iterator[LogRow]:
@@ -80,8 +110,9 @@ def log_rows(diary: Diary, since: date = date.min) -> Iterator[LogRow]:
     by_number = {str(entry.number): entry for entry in diary.entries}
     struck: dict[date, list[str]] = {}
     for entry in diary.entries:
-        if entry.kind == Logged.STRUCK:
-            struck.setdefault(entry.day, []).append(f"{describe(by_number[entry.about])}, struck out: {entry.note}")
+        if entry.kind == Logged.STRUCK and entry.day <= date.today():
+            text = f"{describe(by_number[entry.about])}, struck out: {entry.note}{_source(entry)}"
+            struck.setdefault(entry.day, []).append(text)
     dates = sorted({day.day for day in diary.days()} | set(struck))
     for when, following in zip(dates, [*dates[1:], date.today()], strict=False):
         if when >= since:
@@ -107,6 +138,7 @@ def _alarms(day: Day) -> list[str]:
 def _remarks(day: Day) -> list[str]:
     remarks = [doubt(each) for each in day.sessions if each.doubt]
     weights_g = day.values(Logged.WEIGHT)
+    remarks += ["Not weighed"] * (not weights_g and day.status == "restricted")
     remarks += [f"Weighed {', '.join(map(str, weights_g))} g"] * (len(weights_g) > 1)
     in_columns = (Logged.WEIGHT, Logged.TOP_UP, Logged.DAY_TOTAL)
     return remarks + [describe(entry) for entry in day.entries if entry.kind not in in_columns]

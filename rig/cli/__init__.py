@@ -6,7 +6,7 @@ import sys
 import typer
 
 from protocols.errors import UserError
-from rig.cli import bench, models, records, reports, sessions, subjects, window
+from rig.cli import bench, copy, models, records, reports, sessions, subjects, window
 
 app = typer.Typer(
     help="Runs an auditory change-detection task for head-fixed mice. With no command, opens the window.",
@@ -21,7 +21,7 @@ app.add_typer(records.app)
 app.add_typer(reports.app)
 app.add_typer(models.app)
 app.add_typer(bench.app)
-app.add_typer(subjects.copy_app)
+app.add_typer(copy.app)
 app.add_typer(subjects.app, name="subjects")
 
 

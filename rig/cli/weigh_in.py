@@ -47,19 +47,17 @@ def weigh_in(data: Path, subject: str, typed_weight: str | None, rig: str, yes: 
     except welfare.Underweight as stop:
         raise UserError(f"{stop} See `cuerig subjects override`.") from None
     if welfare.needs_test_drop(data, rig):
-        command = f'`cuerig subjects test-drop "{rig}"`'
+        command = "`cuerig subjects test-drop`"
         print(f"Water from {rig} counts only once today's test drop is confirmed, with {command}.", file=sys.stderr)
 
 
 def remind(data: Path, subject: str) -> None:
+    from rig.care import wording
     from rig.care.days import Diary
 
     today = Diary(data, subject).today()
     report_doubts(today)
-    print(
-        f"{today.subject.id} has had {today.water_ml:.2f} ml today, and is owed {today.owed_ml:.2f} ml.",
-        file=sys.stderr,
-    )
+    print(wording.owed(today), file=sys.stderr)
 
 
 def report_doubts(day: "Day") -> None:

@@ -13,8 +13,8 @@ from protocols.errors import UserError
 from rig.gui import pages, theme
 from rig.gui.background import explain, in_background, repeatedly
 from rig.gui.boxes import Alarm, Overview
+from rig.gui.care.due import Due
 from rig.gui.care.today import TodayPage
-from rig.gui.care.water import after_session
 from rig.gui.choices import Choices
 from rig.session.launch import launch
 from rig.session.request import SessionRequest
@@ -194,7 +194,4 @@ class MainWindow(QWidget):
         if view.link.status.faulted:
             self.ended_by_fault.add(view.folder)
         if not view.header.simulated:
-            try:
-                after_session(self, self.data, view.header.subject)
-            except UserError as error:
-                self.problem.tell(str(error))
+            self._alarms.addWidget(Due(self.data, view.header.subject))

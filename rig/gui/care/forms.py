@@ -22,7 +22,7 @@ class Form(QDialog):
         self._save = save
         self._rows = QFormLayout()
         self.cancel = theme.button("Cancel", self.reject)
-        done = theme.button(action, self.accept, "primary")
+        self.done_button = done = theme.button(action, self.accept, "primary")
         buttons = theme.row(None, self.cancel, done)
         layout = theme.column(theme.label(text, wrap=True), self._rows, self.problem, buttons, spacing=12)
         layout.setContentsMargins(18, 18, 18, 18)
@@ -44,9 +44,10 @@ class Form(QDialog):
         return field
 
     def choice(self, key: str, title: str, titles: Mapping[str, str], value: str | None = None) -> None:
-        field = self.fields[key] = QComboBox()
+        field = self.fields[key] = theme.Choice()
         for answer, shown in titles.items():
             field.addItem(shown, answer)
+        field.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         field.setCurrentIndex(max(0, field.findData(value)))
         self._rows.addRow(theme.label(title), field)
 

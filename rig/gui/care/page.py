@@ -1,12 +1,11 @@
 """What the Today and Mice pages share: a table of text, and loading off the window's thread."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PyQt6.QtCore import QAbstractTableModel, QModelIndex, Qt, pyqtSignal
-from PyQt6.QtGui import QColor, QShowEvent
+from PyQt6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, QRect, Qt, pyqtSignal
+from PyQt6.QtGui import QColor, QResizeEvent, QShowEvent
 from PyQt6.QtWidgets import QHeaderView, QPushButton, QTableView, QWidget
 
 from protocols.errors import UserError
@@ -15,6 +14,7 @@ from rig.gui.background import in_background
 
 Row = tuple[Sequence[str], str]  # the cells, and the colour of the last
 _ROOT = QModelIndex()
+_CELL_MARGIN_PX = 8
 
 
 class _Rows(QAbstractTableModel):
@@ -41,20 +41,23 @@ class _Rows(QAbstractTableModel):
 
 
 class TextTable(QTableView):
-    """Its last column takes the spare width. A row is known by its first cell."""
+    """Its last column takes the spare width, and wraps. A row is known by its first cell."""
 
     picked = pyqtSignal()
 
-    def __init__(self, widths_px: dict[str, int], last: str) -> None:
+    def __init__(self, widths_px: dict[str, int], last: str, several: bool = False) -> None:
         super().__init__()
         self._model = _Rows([*widths_px, last], self)
         self.setModel(self._model)
         theme.style_table(self)
+        if several:
+            self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         across, selection = self.horizontalHeader(), self.selectionModel()
         assert across and selection
         for index, width_px in enumerate(widths_px.values()):
             across.setSectionResizeMode(index, QHeaderView.ResizeMode.Interactive)
             across.resizeSection(index, width_px)
+        across.setHighlightSections(False)
         selection.selectionChanged.connect(self.picked)
 
     @property
@@ -63,22 +66,47 @@ class TextTable(QTableView):
 
     @property
     def selected(self) -> str | None:
-        return next((self.rows[index.row()][0][0] for index in self.selectedIndexes()), None)
+        return next(iter(self.chosen), None)
+
+    @property
+    def chosen(self) -> list[str]:
+        return [self.rows[row][0][0] for row in sorted({index.row() for index in self.selectedIndexes()})]
 
     def fill(self, rows: list[Row]) -> None:
         """Keeps the selection."""
         if rows == self.rows:
             return
-        before = self.selected
+        before = self.chosen
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
-        self.select(before)
+        self.select(*before)
+        self._wrap()
 
-    def select(self, name: str | None) -> None:
-        for index, (cells, _) in enumerate(self.rows):
-            if cells[0] == name:
-                self.selectRow(index)
+    def select(self, *names: str | None) -> None:
+        rows, model, flag = QItemSelection(), self.selectionModel(), QItemSelectionModel.SelectionFlag
+        assert model
+        for row, (cells, _) in enumerate(self.rows):
+            if cells[0] in names:
+                rows.select(first := self._model.index(row, 0), first)
+                model.setCurrentIndex(first, flag.NoUpdate)
+        model.select(rows, flag.ClearAndSelect | flag.Rows)
+
+    def resizeEvent(self, event: QResizeEvent | None) -> None:
+        super().resizeEvent(event)
+        self._wrap()
+
+    def _wrap(self) -> None:
+        """Sizes only the rows that need it: Qt's own way measures every cell of a log that may be years long."""
+        down, metrics = self.verticalHeader(), self.fontMetrics()
+        assert down is not None
+        room = QRect(0, 0, self.columnWidth(self._model.columnCount() - 1) - _CELL_MARGIN_PX, 0)
+        spare_px = down.defaultSectionSize() - metrics.height()
+        for row, (cells, _) in enumerate(self.rows):
+            if cells[-1]:
+                self.setRowHeight(
+                    row, metrics.boundingRect(room, Qt.TextFlag.TextWordWrap, cells[-1]).height() + spare_px
+                )
 
 
 class CarePage(QWidget):
@@ -92,7 +120,7 @@ class CarePage(QWidget):
         self.message = theme.label(wrap=True)
         self.loading = False
         self._stale = self._failed = False
-        self._mouse_buttons: list[QPushButton] = []
+        self._mouse_buttons: dict[QPushButton, bool] = {}
 
     def load(self) -> Any:
         raise NotImplementedError
@@ -121,16 +149,17 @@ class CarePage(QWidget):
     def complain(self, problem: str) -> None:
         theme.say(self.message, problem, "bad")
 
-    def mouse_button(self, text: str, action: Callable[[QWidget, Path, str], object]) -> QPushButton:
-        """A button that acts on the selected mouse."""
-        made = theme.button(text, lambda: self.act(partial(action, self, self.data, self.table.selected or "")))
+    def mouse_button(self, text: str, action: Callable[..., object], several: bool = False) -> QPushButton:
+        """A button that calls `action` with this page, the data folder and the selected mouse, or `several`."""
+        made = theme.button(text, lambda: self.act(lambda: action(self, self.data, *self.table.chosen)))
         made.setEnabled(False)
-        self._mouse_buttons.append(made)
+        self._mouse_buttons[made] = several
         return made
 
     def enable_buttons(self) -> None:
-        for each in self._mouse_buttons:
-            each.setEnabled(self.table.selected is not None)
+        count = len(self.table.chosen)
+        for button, several in self._mouse_buttons.items():
+            button.setEnabled(count == 1 or (several and count > 1))
 
     def _loaded(self, loaded: Any) -> None:
         self.loading = False

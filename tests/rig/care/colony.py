@@ -29,9 +29,10 @@ def store_session(
     rig="Box 1",
     simulated=False,
     protocol="mouse",
+    at=time(0),
 ):
     """3 µl for each of `rewards` trials, then `misses`. With no `end`, it is as a crash leaves it."""
-    started_at = datetime.combine(day or date.today(), time(0, 1)).astimezone().isoformat()
+    started_at = datetime.combine(day or date.today(), at).astimezone().isoformat()
     header = record.Header(name, 1, simulated, started_at, rig={"name": rig})
     folder = record.create(sessions_folder(data, name, simulated), header, Protocol(name=protocol))
     rows = record.Rows()

@@ -105,7 +105,8 @@ def test_crashed_and_damaged_sessions_are_copied_whole(data, second):
 def test_the_register_can_be_restored_even_after_a_new_one_was_begun(data, second):
     add_mouse(data, "Old")
     copy_sessions(data)
-    (kept,) = (second / "registers").iterdir()
+    (kept,) = (second / "registers").glob("*.sqlite")
+    assert kept.with_suffix(".toml").read_bytes() == (data / "lab.toml").read_bytes()
     (data / FILE_NAME).unlink()
     add_mouse(data, "New")
     copy_sessions(data)

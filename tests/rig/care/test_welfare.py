@@ -1,14 +1,16 @@
 import shutil
+from datetime import time
 
 import pytest
 
 from analysis import record
 from protocols.errors import UserError
-from protocols.events import STOPPED_EARLY, Event, Kind
+from protocols.events import Event, Kind
 from rig.care import welfare, wording
 from rig.care.days import Diary
 from rig.care.lab import Lab, save_lab
 from rig.care.register import Register
+from rig.care.shaping import propose
 from rig.care.vet_log import write_vet_log
 from tests.rig.care.colony import add_mouse, ago, store_session
 
@@ -135,10 +137,66 @@ def test_after_an_early_stop_in_licking_water_counts_only_once_confirmed(data, e
     assert welfare.needs_test_drop(data, "Box 1") != came
 
 
+@pytest.mark.parametrize("morning_drop", [False, True])
+def test_a_drop_after_clearing_the_spout_vouches_only_for_later_sessions(data, morning_drop):
+    if morning_drop:
+        welfare.confirm_test_drop(data, "Box 1")
+    times = {"before": time(0), "M1": time(0, 0, 1), "unawares": time(0, 0, 2), "after": time(23, 59, 59)}
+    for name in ("before", "unawares", "after"):
+        add_mouse(data, name)
+        store_session(data, name, at=times[name])
+    welfare.confirm_water(data, "M1", store_session(data, rewards=60, misses=15, at=times["M1"]).name, came=False)
+    assert Diary(data, "after").today().water_ml == 0
+    welfare.confirm_test_drop(data, "Box 1")
+    assert [Diary(data, name).today().water_ml for name in times] == [0.6 * morning_drop, 0, 0, 0.6]
+
+
+def test_a_session_that_was_another_mouses_is_struck_out_of_its_water_and_its_shaping(data):
+    welfare.confirm_test_drop(data, "Box 1")
+    folder = store_session(data, rewards=400, protocol="spout")
+    assert (today(data).owed_ml, propose(data, "M1").move) == (0, "on")
+    day = welfare.strike_out(data, "M1", folder.name, "M2 was in the rig")
+    assert (day.owed_ml, day.was_run, propose(data, "M1").move) == (1, False, "start")
+    assert not welfare.needs_test_drop(data, "Box 1")
+    assert welfare.strike_out(data, "M1", day.entries[0].number, "it was M1 after all").owed_ml == 0
+
+
+def test_a_top_up_that_looks_mistyped_or_another_mouses_is_queried(data):
+    assert welfare.top_up_queries(data, "M1", 1.2) == []
+    assert "twice" in welfare.top_up_queries(data, "M1", 4)[0]
+    assert "365 days ago" in welfare.top_up_queries(data, "M1", 1, ago(365))[0]
+    welfare.top_up(data, "M1", 0.5)
+    assert welfare.top_up_queries(data, "M1", 0.5) == []
+    welfare.top_up(data, "M1", 0.5)
+    assert "already has a top-up" in welfare.top_up_queries(data, "M1", 0.5)[0]
+
+
+def test_missed_water_and_a_low_weight_are_carried_into_today_until_seen_to(data):
+    def left_over():
+        return Diary(data, "M1").left_over()
+
+    assert left_over() == []
+    welfare.top_up(data, "M1", 1, ago(3))
+    welfare.weigh(data, "M1", 20, ago(3))
+    assert left_over() == [f"below the limit on {ago(3)}", "no water recorded for 2 days"]
+    assert wording.colony([Diary(data, "M1")]).startswith("1 overdue")
+    welfare.weigh(data, "M1", 21.5)
+    welfare.top_up(data, "M1", 0.6, ago(1))
+    assert left_over() == ["0.40 ml short yesterday"]
+    welfare.top_up(data, "M1", 1)
+    assert left_over() == []
+
+
+def test_a_baseline_far_under_the_mouses_weight_is_to_be_checked(data):
+    add_mouse(data, "M2", baseline_g=19)
+    assert "check its baseline" in welfare.weigh(data, "M2", 24).to_do
+    assert "check its baseline" not in welfare.weigh(data, "M1", 26).to_do
+
+
 def test_water_is_doubted_after_the_engines_alarm_however_much_follows(data):
     welfare.confirm_test_drop(data, "Box 1")
     with record.Writer(store_session(data, rewards=400)) as writer:
-        writer.append(record.Rows(events=[Event(50, Kind.WARNING, STOPPED_EARLY)]))
+        writer.append(record.Rows(events=[Event(50, Kind.STOPPED_EARLY)]))
     assert (today(data).water_ml, today(data).unconfirmed_ml) == (0, 1.2)
 
 
@@ -186,8 +244,8 @@ def test_the_vets_log_shows_every_exception_with_users_text_as_text(data, tmp_pa
         f"{ago(4)} to {ago(1)}",
         "Below the limit of 80%",
         "overridden at 20.0 g: &lt;script&gt;x&lt;/script&gt; (AB)",
-        "baseline_g changed from 25.0 to 24.9",
-        "0.18 ml from 00:01 is not counted",
+        "Baseline changed from 25 g to 24.9 g",
+        "0.18 ml from 00:00 is not counted",
         "<img",
     ):
         assert expected in page

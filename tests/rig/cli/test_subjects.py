@@ -21,8 +21,10 @@ def test_a_day_on_the_command_line(data, tmp_path):
         subjects("weigh", "M1", "42")
     assert "BELOW THE LIMIT" in subjects("weigh", "m1", "20,5", exit_code=1)
     subjects("override", "M1", "--by", "AB", "--reason", "vet agreed")
-    subjects("test-drop", "Box 1")
-    store_session(data, rewards=60, misses=15, protocol="spout")
+    with pytest.raises(UserError, match="Did you mean"):
+        subjects("test-drop", "usb6001")
+    subjects("test-drop", "usb-6001")
+    store_session(data, rewards=60, misses=15, protocol="spout", rig="usb-6001")
     assert "check the spout, give 1.00 ml" in subjects("today")
     assert "give 0.82 ml" in subjects("confirm", "M1")
     subjects("water", "M1", "0.5")
@@ -42,6 +44,13 @@ def test_a_day_on_the_command_line(data, tmp_path):
     assert "give 0.82 ml" in subjects("strike", "M1", top_up.split()[0], "--reason", "not given")
     assert "give 1.00 ml" in subjects("confirm", "M1", "--blocked")
     assert subjects("next", "M1").startswith("Move on to lick-for-water. Reached")
+    session = next(line for line in subjects("log", "M1").splitlines() if "Session at" in line)
+    subjects("strike", "M1", session.split()[0], "--reason", "another mouse")
+    assert subjects("next", "M1").startswith("Start at spout")
+    with pytest.raises(UserError, match=r"twice.*--yes"):
+        subjects("water", "M1", "4", "--date", "yesterday")
+    assert "free water" in subjects("status", "M1", "--to", "Free", "--until", "today")
+    assert "1 on free water" in subjects("today")
     subjects("log", "--out", tmp_path / "log.html")
     assert "coat fine" in (tmp_path / "log.html").read_text(encoding="utf-8")
 

@@ -19,6 +19,7 @@ from rig.care.days import Diary
 from rig.devices.calibration import load_calibrations
 from rig.devices.config import BUILT_IN, Rig, built_in_rigs, load_rig
 from rig.folders import sessions_folder
+from rig.gui.care.due import Due
 from rig.gui.session.replay import Replay
 from rig.gui.settings_form import SettingsForm
 from rig.setup.rig_file import examples
@@ -79,9 +80,10 @@ def test_the_end_of_a_mouses_session_asks_for_its_top_up(new_window, data, until
     welfare.confirm_test_drop(data, "Box 1")
     folder = store_session(data, rewards=0, manual_ul=400)
     monkeypatch.setattr("rig.gui.window.running_sessions", lambda _: [folder])  # no real rig is here to run it
-    person.will(("is owed 0.60 ml", {}, "It has been given"))
     window = new_window()
-    until(lambda: not person.answers)
+    until(lambda: any(bar.isVisible() for bar in window.findChildren(Due)))
+    person.will(("is owed 0.60 ml", {}, "It has been given"))
+    press(window.findChild(Due), "Top-up…")
     assert Diary(data, "M1").today().owed_ml == 0
     assert not window.running[folder].headline.simulated.isVisibleTo(window.running[folder])
 
