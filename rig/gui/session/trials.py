@@ -19,6 +19,7 @@ _AFTER_A_TRIAL = "Appears after the first trial."
 _AFTER_AN_UNAIDED_TRIAL = "Appears after the first unaided trial."
 _MOST_THETA_TICKS = 5
 _SHIFT = 0.025
+_UNSEEN_SHARE = 1 / 300  # of a plot's height
 
 
 class ByTrial(Panel):
@@ -78,6 +79,8 @@ class ByTheta(Panel):
         self.best = self._line(theme.TEXT, dashed=True)
         self.best.setZValue(3)
         self.players = ByPlayer(self._line)
+        self._layout: object = None
+        self._heights = np.empty(0)
 
     def _line(self, colour: str, dashed: bool = False) -> Any:
         pen = pg.mkPen(colour, width=1 if dashed else 2, dash=[4, 4] if dashed else None)
@@ -85,21 +88,27 @@ class ByTheta(Panel):
         return self.add(pg.PlotDataItem(pen=pen, antialias=True, **marks))
 
     def draw_measure(self, progress: Progress, measure: str, best: NDArray[np.float64], scale: int, unit: int) -> None:
-        started = bool(progress.by_theta["mouse"])
+        thetas, best = progress.thetas, best * scale
+        rows = {
+            name: [row for row in summaries if math.isfinite(getattr(row, measure))]
+            for name, summaries in progress.by_theta.items()
+        }
+        values = {name: np.array([getattr(row, measure) * scale for row in each]) for name, each in rows.items()}
+        places = {name: [row.theta for row in each] for name, each in rows.items()}
+        started, top = bool(progress.by_theta["mouse"]), _round_up([best, *values.values()], unit)
+        layout, heights = (started, top, list(thetas), places), np.concatenate([best, *values.values()]) / top
+        # Late in a session most trials move no mean by as much as a pixel.
+        if layout == self._layout and np.abs(heights - self._heights).max() < _UNSEEN_SHARE:
+            return
+        self._layout, self._heights = layout, heights
         self.waiting.setVisible(not started)
         self.best.setVisible(started)
-        thetas = progress.thetas
-        self.best.setData(thetas, best * scale)
-        drawn = [best * scale]
+        self.best.setData(thetas, best)
         # Players that do alike would hide each other, so each is set a little to one side.
-        shifts = (
-            (np.arange(len(progress.by_theta)) - (len(progress.by_theta) - 1) / 2) * _SHIFT * (np.ptp(thetas) + 0.16)
-        )
-        for (name, line), shift in zip(self.players.only(progress.by_theta), shifts, strict=True):
-            rows = [row for row in progress.by_theta[name] if math.isfinite(getattr(row, measure))]
-            drawn.append(np.array([getattr(row, measure) * scale for row in rows]))
-            line.setData([row.theta + shift for row in rows], drawn[-1])
-        self.rises_to(_round_up(drawn, unit))
+        shifts = (np.arange(len(rows)) - (len(rows) - 1) / 2) * _SHIFT * (np.ptp(thetas) + 0.16)
+        for (name, line), shift in zip(self.players.only(rows), shifts, strict=True):
+            line.setData(np.add(places[name], shift), values[name])
+        self.rises_to(top)
         self.plot.setXRange(thetas[0] - 0.08, thetas[-1] + 0.08, padding=0)
         self.ticks("bottom", [(theta, f"{theta:.2g}") for theta in thetas[:: _tick_gap(thetas)]])
 

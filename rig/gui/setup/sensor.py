@@ -16,7 +16,7 @@ class Sensor(Tool):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self.begin = theme.button("Record 10 s", self._record, "primary")
-        self._table = theme.button("From a table…", lambda: jobs.from_file(threshold.read_trace, self._propose))
+        self.table = theme.button("From a table…", lambda: jobs.from_file(threshold.read_trace, self._propose))
         self._now, self.seen = theme.label("", "muted", wrap=True), theme.label(wrap=True)
         self.save = theme.button("Save this threshold", lambda: jobs.attempt(self._save), "primary")
         self._found: threshold.Proposal | None = None
@@ -33,7 +33,7 @@ class Sensor(Tool):
             "Lick threshold",
             "Tap the spout with a wet finger, about twice a second, while it records.",
             self._now,
-            theme.row(self.begin, self._table, None),
+            theme.row(self.begin, self.table, None),
             self.seen,
             theme.row(self.save, None),
             beside=self._panel,
@@ -44,7 +44,7 @@ class Sensor(Tool):
         lick, needed = rig.lick, threshold.has_threshold(rig)
         now = f"The threshold in use is {lick.threshold_v:g} V, {lick.polarity}."
         self._now.setText(now if needed else f"This rig's {lick.source} input needs no threshold.")
-        for button in (self.begin, self._table):
+        for button in (self.begin, self.table):
             button.setEnabled(needed)
 
     def forget(self) -> None:

@@ -126,6 +126,8 @@ def test_replay_scrubs_plays_to_its_end_and_takes_other_models(new_window, data,
         until(lambda number=number: board.tables.rows.rowCount() == number)
         assert view.headline.figures["Trial"].text() == str(number)
         np.testing.assert_array_equal(board.waits.mouse.items["mouse"].getData()[1], trials["wait_steps"][:number])
+        means = [row.mean_wait_steps for row in board.frame.progress.by_theta["mouse"]]
+        assert board.wait_by_theta.players.items["mouse"].yData == pytest.approx(means, abs=0.05)
 
     (tmp_path / "coin.py").write_text(HALF_HEARTED, encoding="utf-8")
     choose_file(monkeypatch, "getOpenFileName", tmp_path / "coin.py")
