@@ -107,7 +107,7 @@ def _wiring(rig: Rig) -> dict[str, str]:
         f"{sound.device} {sound.host_api} {sound.exclusive}" if sound.output == "card" else f"{daq} {sound.output}"
     )
     return {
-        "valve": rig.board.serial_number if rig.uses_board else f"{daq} {rig.valve.output}",
+        "valve": f"board {rig.board.serial_number}" if rig.uses_board else f"{daq} {rig.valve.output}",
         "sound": speaker,
         "latency": f"{speaker} {sound.sample_rate_hz:g} {sound.latency_s:g} {daq} {rig.lick.source}",
     }

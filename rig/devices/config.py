@@ -106,7 +106,7 @@ class Laser(Settings):
 
 
 class Board(Settings):
-    vid: int = Field(0x2341, ge=0, le=0xFFFF, description="USB vendor")
+    vid: int = Field(0x2341, ge=0, le=0xFFFF, description="USB vendor; hexadecimal may be typed as 0x2341")
     pid: int = Field(0x0043, ge=0, le=0xFFFF, description="USB product")
     serial_number: str = Field("", description="Needed where several boards are plugged in")
     port: str = Field("", description="Such as COM5, for boards that have no serial number")
@@ -183,7 +183,9 @@ class Rig(Settings):
                 "the board's pin is low at power-up, which would open the valve. Use an active-high driver."
             )
         if self.daq is None and self.terminals():
-            raise ValueError(f"{next(iter(self.terminals()))} needs a DAQ. Add a [daq] table with its device name.")
+            raise ValueError(
+                f"{next(iter(self.terminals()))} needs a DAQ. Add a [daq] with its device name, or unwire it."
+            )
         if self.sound.output != "card" and (self.uses_board or self.valve_is_line or self.sound.loopback):
             raise ValueError(
                 "sound by analog output needs licks on the DAQ, the valve on a counter and no loopback. Use a card."

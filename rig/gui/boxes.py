@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from PyQt6.QtCore import Qt, pyqtSignal
+from PyQt6.QtCore import QEvent, QObject, Qt, pyqtSignal
 from PyQt6.QtWidgets import QApplication, QFrame, QScrollArea, QWidget
 
 from rig.engine.status import Status
@@ -12,6 +12,7 @@ from rig.gui.session.headline import Headline, summary
 if TYPE_CHECKING:
     from rig.gui.session.running import Running
 
+_MOST_BARS_PX = 150
 _ALARM_STYLE = f"""
 Alarm {{ background: {theme.WARNING}; border-radius: 8px; }}
 Alarm[role=fault] {{ background: #B3261E; }}
@@ -66,10 +67,35 @@ class Overview(QScrollArea):
         self._none.setVisible(not self.boxes)
 
 
+class Bars(QScrollArea):
+    """The strip above the pages. Past a few bars it scrolls, so that it never pushes a page off a small screen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows, self._content = theme.column(spacing=4), QWidget()
+        self._content.setLayout(self.rows)
+        self.setFixedHeight(0)
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(self._content)
+
+    def put_first(self, bar: QWidget) -> None:
+        self.rows.insertWidget(0, bar)
+        self.ensureVisible(0, 0)
+
+    def eventFilter(self, watched: QObject | None, event: QEvent | None) -> bool:
+        if event and event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize) and watched is self._content:
+            wanted = max(self.rows.heightForWidth(self._content.width()), self.rows.minimumSize().height())
+            self.setFixedHeight(min(wanted, _MOST_BARS_PX))
+        return super().eventFilter(watched, event)
+
+
 class Alarm(QFrame):
     """One box's fault, in red until it is over, or its warnings or its own end, in amber until dismissed."""
 
     show_requested = pyqtSignal(QWidget)
+    faulted = pyqtSignal(QWidget)
 
     def __init__(self, view: "Running") -> None:
         super().__init__()
@@ -101,6 +127,8 @@ class Alarm(QFrame):
         before, self._shown = self._shown, [message for message in messages if message not in self._dismissed]
         if set(self._shown) - set(before):
             QApplication.alert(self.window())
+            if status.faulted:
+                self.faulted.emit(self)
         self.text.setText(f"{kind.upper()}, {self._view.who}: {' '.join(self._shown)}")
         for widget in (self, self.text):
             theme.set_role(widget, "fault" if status.faulted else "warning")

@@ -236,7 +236,8 @@ def wait_for(dialog: QDialog) -> bool:
     dialog.finished.connect(loop.quit)
     dialog.destroyed.connect(loop.quit)
     first = dialog.focusWidget()
-    asker.setEnabled(False)  # and its dialog with it, which loses its focus
+    if holds := asker.isEnabled():  # else an earlier question holds it
+        asker.setEnabled(False)  # and its dialog with it, which loses its focus
     dialog.setEnabled(True)
     if first is not None:
         first.setFocus()
@@ -245,7 +246,8 @@ def wait_for(dialog: QDialog) -> bool:
     if sip.isdeleted(dialog):
         return False
     dialog.deleteLater()
-    asker.setEnabled(True)
+    if holds:
+        asker.setEnabled(True)
     if focused is not None and not sip.isdeleted(focused) and focused.isVisible():
         focused.setFocus()
     return dialog.result() == QDialog.DialogCode.Accepted

@@ -12,7 +12,7 @@ from analysis.live.session import LiveSession
 from protocols.errors import UserError
 from rig.gui import pages, theme
 from rig.gui.background import explain, in_background, repeatedly
-from rig.gui.boxes import Alarm, Overview
+from rig.gui.boxes import Alarm, Bars, Overview
 from rig.gui.care.due import Due
 from rig.gui.care.today import TodayPage
 from rig.gui.choices import Choices
@@ -54,8 +54,8 @@ class MainWindow(QWidget):
         self.tabs.setObjectName("pages")
         self.tabs.setMinimumHeight(500)  # alarms take room from the page, and never push it off a small screen
         self.problem = theme.Notice()
-        self._alarms = theme.column(spacing=4)
-        layout = theme.column(self._alarms, self.problem, self.tabs, spacing=0)
+        self.bars = Bars()
+        layout = theme.column(self.bars, self.problem, self.tabs, spacing=0)
         layout.setContentsMargins(8, 4, 8, 6)
         self.setLayout(layout)
         self.home.form.requested.connect(self.launch)
@@ -158,8 +158,9 @@ class MainWindow(QWidget):
         self.running[live.history.folder] = view = pages.running_view()(live, self.data)
         self._add(view, view.link.status.state)
         self.overview.add(view)
-        self._alarms.addWidget(alarm := Alarm(view))
+        self.bars.rows.addWidget(alarm := Alarm(view))
         alarm.show_requested.connect(self.tabs.setCurrentWidget)
+        alarm.faulted.connect(self.bars.put_first)
         view.replay_requested.connect(self.replay)
         view.link.changed.connect(lambda status: self._title(view, status.state))
         view.link.ended.connect(lambda: self._ended(view))
@@ -194,4 +195,4 @@ class MainWindow(QWidget):
         if view.link.status.faulted:
             self.ended_by_fault.add(view.folder)
         if not view.header.simulated:
-            self._alarms.addWidget(Due(self.data, view.header.subject))
+            self.bars.rows.addWidget(Due(self.data, view.header.subject))

@@ -94,7 +94,12 @@ class SetupPage(QWidget):
         )
         form = Form(self, "New rig", "Name the box, and choose the example that is most like it.", "Make the rig", make)
         form.line("name", "Name", free)
-        form.choice("example", "Example", {name: text for name, text in rig_file.examples().items() if name != "sim"})
+        form.choice(
+            "example",
+            "Example",
+            {name: text for name, text in rig_file.examples().items() if name != "sim"},
+            "usb-621x",
+        )
         if form.ask():
             self.tabs.setCurrentWidget(self.wiring)
 

@@ -1,5 +1,7 @@
 """The rig file as a form."""
 
+from pathlib import Path
+
 from protocols.errors import UserError
 from rig.devices.config import Rig
 from rig.gui import theme
@@ -12,6 +14,7 @@ class Wiring(Tool):
     def __init__(self, jobs: Jobs) -> None:
         super().__init__(jobs)
         self._stored: Rig | None = None
+        self._file: Path | None = None
         self.form = SettingsForm(Rig, leave_out=("name", "simulated", "simulation"))
         self.save, self.state = (
             theme.button("Save", lambda: jobs.attempt(self._save), "primary"),
@@ -31,19 +34,17 @@ class Wiring(Tool):
 
     def show_stored(self, rig: Rig) -> None:
         """What is being typed stays, unless the file has changed."""
-        if (rig := rig.model_copy(update={"simulated": False})) != self._stored:
-            self._stored = rig
+        rig, file = rig.model_copy(update={"simulated": False}), self.jobs.rigs.file
+        if (rig, file) != (self._stored, self._file):
+            self._stored, self._file = rig, file
             self.form.fill(rig)
-
-    def forget(self) -> None:
-        self._stored = None
 
     def _changes(self) -> dict[str, object]:
         assert self._stored
         return {key: new for key, (_, new) in self._stored.differences(self.form.value()).items()}
 
     def _check(self) -> None:
-        own = self.jobs.rigs.file is not None
+        own = self._file is not None
         self.form.content.setEnabled(own)
         self.save.setEnabled(False)
         try:
@@ -56,7 +57,6 @@ class Wiring(Tool):
         return theme.say(self.state, "" if own else "This is an example. Press New rig… to make your own.", "muted")
 
     def _save(self) -> None:
-        path = self.jobs.rigs.file
-        assert path
-        change_rig_file(path, self._changes())
-        self.jobs.saved(path)
+        assert self._file
+        change_rig_file(self._file, self._changes())
+        self.jobs.saved(self._file)

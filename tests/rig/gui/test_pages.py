@@ -23,6 +23,7 @@ from rig.gui.care.due import Due
 from rig.gui.session.replay import Replay
 from rig.gui.settings_form import SettingsForm
 from rig.setup.rig_file import examples
+from rig.setup.valve import fit_valve
 from tests.rig.care.colony import add_mouse, ago, store_session
 from tests.rig.gui.person import press
 from tests.rig.setup.taps import write_taps
@@ -236,6 +237,8 @@ def test_a_new_box_is_described_and_given_its_threshold_without_a_text_editor(
     assert not page.wiring.save.isEnabled()
     fields["ttl.trial"].setText("")
     fields["daq.device"].setText("Dev2")
+    page.rigs.dry_run.click()
+    page.rigs.dry_run.click()
     page.tabs.setCurrentWidget(page.doctor)
     assert "not saved" in page.jobs.message.text()
     page.wiring.save.click()
@@ -314,6 +317,9 @@ def test_set_up_checks_and_calibrates_a_simulated_rig(new_window, data, until):
 
     page.rigs.list.setCurrentText("example: usb-6001")
     assert page.valve.readings.filled() == []
+    page.rigs.list.setCurrentText("example: arduino")
+    page.jobs.save(fit_valve([20, 40], [2, 4]))
+    assert page.valve.curve.how.text().startswith("measured on")
 
 
 def test_every_page_fits_a_small_screen_with_no_text_cut_off(new_window, data, until, qtbot):

@@ -123,6 +123,8 @@ def test_a_fault_in_one_box_shows_on_every_page_and_touches_no_other(new_window,
     window = new_window()
     sound = start(window, "sound", speed=4)
     broken = start(window, "broken", speed=8, faults=("daq-unplug@4+1",))
+    for _ in range(12):
+        window.bars.rows.insertWidget(0, theme.button("another box's bar", print))
     window.tabs.setCurrentWidget(window.overview)
     until(lambda: state(broken) == "FAULT" and broken.link.status.time_s > 6)
     (alarm,) = (each for each in window.findChildren(Alarm) if each.isVisible())
@@ -130,6 +132,7 @@ def test_a_fault_in_one_box_shows_on_every_page_and_touches_no_other(new_window,
     assert [box.badge.text() for box in window.overview.boxes.values()] == ["RUNNING", "FAULT"]
     assert "✕ DAQ: fault" in [label.text() for label in broken.headline.findChildren(QLabel)]
     assert (window.width(), window.height()) == (1366, 700)
+    assert alarm.visibleRegion().boundingRect() == alarm.rect()
     alarm.resume.click()
     until(lambda: state(broken) == "RUNNING")
     assert not alarm.isVisible()
