@@ -1,5 +1,6 @@
 """The one continuous stream of cues. `fill` runs on the audio thread; the engine only swaps `plan`."""
 
+import math
 from collections import deque
 from typing import Any
 
@@ -35,6 +36,7 @@ class CueStream:
         self.plan: dict[int, tuple[Wave, Any]] = {}
         self.taken: deque[tuple[int, Any, float]] = deque()
         self.frame = 0
+        self.first_marked_slot: float = math.inf
         self.underflowed = False
         sounds = protocol.sounds
         go, nogo, timeout = (
@@ -50,6 +52,11 @@ class CueStream:
         self.silence = self._wave = self._with_marker(np.zeros(len(go)))
         self._fade = np.linspace(1, 0, round(_FADE_S * rate_hz), dtype=np.float32)
 
+    @property
+    def free_slot(self) -> int:
+        """The first that the audio thread cannot reach while the caller prepares it."""
+        return self.frame // self.slot_frames + 2
+
     def fill(self, out: Wave, first_frame_host_s: float) -> None:
         done, frames = 0, len(out)
         while done < frames:
@@ -59,6 +66,8 @@ class CueStream:
                 self.taken.append((slot, step, first_frame_host_s + done / self.rate_hz))
             piece = self._wave[into : into + frames - done]
             out[done : done + len(piece)] = piece
+            if slot < self.first_marked_slot:
+                out[done : done + len(piece), 1] = 0
             if not self.plan and self._wave is not self.silence:
                 fading = out[done : done + len(piece), 0]
                 fading[: len(self._fade)] *= self._fade[: len(fading)]

@@ -72,9 +72,10 @@ class HostClock:
 class SoundClock:
     """When each slot of the cue stream sounds. After a slip it is not `locked` until it has learnt afresh."""
 
-    def __init__(self, host_clock: HostClock, slot_s: float, offset_s: float, has_loopback: bool) -> None:
+    def __init__(self, host_clock: HostClock, slot_s: float, offset_s: float, first_marked_slot: int | None) -> None:
+        """`offset_s` is how much later than its stamps the card sounds. With no loopback, no slot is marked."""
         self._host_clock, self._slot_s, self._offset_s = host_clock, slot_s, offset_s
-        self.has_loopback = has_loopback
+        self.has_loopback, self._awaited_slot = first_marked_slot is not None, first_marked_slot
         self.sure_until_s = 0.0  # the latest onset that was where it was expected
         self.reset()
 
@@ -109,10 +110,13 @@ class SoundClock:
 
     def marker(self, time_s: float, latest_slot: int) -> int | None:
         """Takes in a marker that the loopback carried, and returns its slot."""
-        if not (self._stamps.points and self._host_clock.locked):
+        if self._awaited_slot is not None:
+            slot, self._awaited_slot = self._awaited_slot, None
+        elif self._markers.points or (self._stamps.points and self._host_clock.locked):
+            # A card is later than it says far more often than earlier.
+            slot = latest_slot + math.floor((time_s - self.onset_s(latest_slot)) / self._slot_s + 0.25)
+        else:
             return None
-        # A card is later than it says far more often than earlier.
-        slot = latest_slot + math.floor((time_s - self.onset_s(latest_slot)) / self._slot_s + 0.25)
         unlearnt_s = 0 if self.locked else _MOST_DRIFT * self._slot_s
         if self._markers.points and abs(time_s - self.onset_s(slot)) > _MARKER_SLIP_S + unlearnt_s:
             # One is interference on the wire. Two with no true marker between them are the markers themselves.
@@ -122,6 +126,8 @@ class SoundClock:
             return None
         self._odd_markers, self.sure_until_s = 0, time_s
         self._markers.add(slot * self._slot_s, time_s - slot * self._slot_s)
+        if self.locked and not self._odd_stamps:
+            self._offset_s = time_s - self.stamped_onset_s(slot)  # to know the slots again after a slip
         return slot
 
 
@@ -129,7 +135,7 @@ class SharedClock(SoundClock):
     """For sound that starts with the input and runs on the same crystal."""
 
     def __init__(self, host_clock: HostClock, slot_s: float, start_s: float) -> None:
-        super().__init__(host_clock, slot_s, start_s, has_loopback=False)
+        super().__init__(host_clock, slot_s, start_s, None)
 
     def stamped_onset_s(self, slot: int) -> float:
         return slot * self._slot_s

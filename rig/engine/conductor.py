@@ -22,8 +22,10 @@ class Conductor:
         self, output: SoundOutput, stream: CueStream, senses: Senses, scorer: Scorer, cue_offset_s: float
     ) -> None:
         self._stream, self._senses, self._scorer, self._loopback = stream, senses, scorer, output.loopback
+        # Markers are all alike, so they begin only now that the input runs: the first that it sees is this slot's.
+        stream.first_marked_slot = first_marked_slot = stream.free_slot
         self.clock = (
-            SoundClock(senses.clock, stream.slot_s, cue_offset_s, bool(output.loopback))
+            SoundClock(senses.clock, stream.slot_s, cue_offset_s, first_marked_slot if output.loopback else None)
             if output.output == "card"
             else SharedClock(senses.clock, stream.slot_s, senses.start_s)
         )
@@ -35,11 +37,12 @@ class Conductor:
         self._next_slot = 0
         self._planned: tuple[int, int] | None = None
         self._committed_until_s = math.inf
-        self._slot_due_s = self._marker_due_s = senses.start_s + _FIRST_SOUND_WITHIN_S
+        self._slot_due_s = senses.start_s + _FIRST_SOUND_WITHIN_S
+        self._marker_due_s = self._slot_due_s + 2 * stream.slot_s
         self._steps_by_slot: dict[int, int] = {}
 
     def begin(self) -> None:
-        self._next_slot = self._stream.frame // self._stream.slot_frames + 2
+        self._next_slot = self._stream.free_slot
         self.playing, self._planned = True, None
 
     def silence(self) -> None:

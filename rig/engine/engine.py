@@ -21,7 +21,7 @@ from rig.engine.status import State, Status
 from rig.engine.stimulation import Stimulator
 from rig.engine.warnings import Warnings
 
-_SETTLES_WITHIN_S = 10.0
+_SETTLES_WITHIN_S = 15.0
 _LAST_TRIAL_MAY_TAKE_S = 120.0
 _HELD_FOR_S = 0.5
 

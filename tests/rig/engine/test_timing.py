@@ -74,6 +74,28 @@ def test_onsets_follow_a_drifting_card_with_and_without_a_loopback(data):
     assert "card's own guess" in unwired.events("warning").detail.iloc[0]
 
 
+@pytest.mark.parametrize(("step_s", "unreported_s"), [(0.05, 0.07), (0.2, 0.08), (2, 0.003)])
+def test_a_cue_is_not_taken_for_its_neighbour_however_late_the_card_is(data, step_s, unreported_s):
+    """Only safe steps sound, and the first of each trial is answered at once. An underflow comes first."""
+    rig = simulated(simulation={"audio_unreported_s": unreported_s, "input_latency_s": 0.09})
+    trial = {"window_steps": 9, "min_unsafe_steps": 9, "iti_min_steps": 9, "hazard_per_step": 1}
+    sounds = {"duration_s": 0.04, "nogo": {"kind": "silence"}}
+    protocol = short(3, step_s=step_s, sounds=sounds, blocks={"thetas": [0]}, trial=trial)
+    sounded_s = [-99]
+
+    def answer(run, _):
+        def hear(block):
+            if block[:, 0].any():
+                sounded_s.append(time_s := run.bench.speaker.time_s(run.bench.speaker.frames))
+                if time_s - sounded_s[-2] > 2 * step_s:
+                    run.bench.sensor.touch(time_s)
+
+        run.bench.card.tap = hear
+
+    run = dry_run(data, rig, protocol, [(3, "resume")], answer, mouse="silent", faults=["audio-underflow@1.9"])
+    assert run.session.trials.query("outcome == 'rewarded'").wait_steps.tolist() == [1, 1, 1]
+
+
 @pytest.mark.parametrize("rig", ["sim", "usb-6001", "usb-621x", "x-series", "arduino", "bonsai"])
 def test_each_rig_rewards_at_once_with_the_calibrated_drop(data, rig):
     run = dry_run(data, rig := simulated(rig))
