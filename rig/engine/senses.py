@@ -39,6 +39,7 @@ class Senses:
         self._random = random.Random(0)
         self._blocks: list[NDArray[np.float64]] = []
         self._video_volts: list[NDArray[np.float64]] = [np.empty(0)]
+        self._video_ahead = np.empty(0)
 
     @property
     def settled(self) -> bool:
@@ -59,6 +60,10 @@ class Senses:
             self._host.wait_until(self._host.now_s() + self._random.random() * block.shape[1] / self.rate_hz)
         strobe = block[self.rows["bonsai.strobe"]] if "bonsai.strobe" in self.rows else None
         volts = self._video.signal(strobe, self._samples - self._first, self.now_s() * self.rate_hz - self._first)
+        # After a stall the frames are ahead of the reads, and so of the steps that their licks belong to.
+        volts, self._video_ahead = np.split(
+            np.append(self._video_ahead, volts), [self._samples - self.detector.samples]
+        )
         self._video_volts.append(volts)
         return self.detector.detect(volts)
 
