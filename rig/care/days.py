@@ -130,9 +130,6 @@ class Diary:
         for run in self.history.runs:
             self._runs[run.day].append(run)
         self._changes = [entry for entry in kept if entry.kind in DATED_FIELDS]
-        self._verdicts = {
-            entry.about: entry.kind for entry in kept if entry.kind in (Logged.WATER_CAME, Logged.SPOUT_BLOCKED)
-        }
 
     def on(self, day: date) -> Day:
         sessions = [self._water(run) for run in self._runs.get(day, [])]
@@ -171,7 +168,7 @@ class Diary:
         return next((day for day in days if day.weight_g is not None), None)
 
     def _water(self, run: Run) -> SessionWater:
-        verdict = self._verdicts.get(run.name)
+        verdict = self.history.verdicts.get(run.name)
         if verdict == Logged.SPOUT_BLOCKED:
             return SessionWater(run, "the spout was blocked", False)
         if verdict == Logged.WATER_CAME or not run.water_ml:

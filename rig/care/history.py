@@ -70,6 +70,9 @@ class History:
         self.keep(fresh)
         entries = [] if simulated else standing(register.entries(subject))
         struck = {entry.about for entry in entries if entry.kind == Logged.SESSION_STRUCK}
+        self.verdicts = {
+            entry.about: entry.kind for entry in entries if entry.kind in (Logged.WATER_CAME, Logged.SPOUT_BLOCKED)
+        }
         own = (run for run in runs.values() if key_of(run.subject) == key_of(subject) and run.name not in struck)
         self.runs = sorted(
             (run for run in own if not simulated or run.name in present), key=lambda run: (run.started_at, run.name)

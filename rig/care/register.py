@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -98,8 +99,10 @@ class Register:
         self._db: sqlite3.Connection | None = None
 
     def subjects(self) -> list[Subject]:
-        rows = self._read("SELECT json FROM subjects ORDER BY key")
-        return [Subject.model_validate_json(text) for (text,) in rows]
+        """M2 comes before M10, as on the rack."""
+        rows = self._read("SELECT key, json FROM subjects")
+        rows.sort(key=lambda row: re.sub(r"\d+", lambda digits: digits[0].zfill(20), row[0]))
+        return [Subject.model_validate_json(text) for _, text in rows]
 
     def find(self, name: str) -> Subject | None:
         rows = self._read("SELECT json FROM subjects WHERE key = ?", key_of(name))

@@ -10,7 +10,7 @@ from protocols.errors import UserError
 from protocols.spec import Protocol
 from rig.care.history import History, Run
 from rig.care.lab import Lab, load_lab
-from rig.care.register import Register
+from rig.care.register import Logged, Register
 
 
 class Proposal(NamedTuple):
@@ -46,6 +46,8 @@ def propose(data: Path, subject: str, simulated: bool = False) -> Proposal:
     for index in reversed(range(len(runs))):
         if complete < curriculum.memory_sessions and runs[index].cue_use is None:
             runs[index] = _with_cue_use(history, runs[index])
+        if history.verdicts.get(runs[index].name) == Logged.SPOUT_BLOCKED:
+            runs[index] = replace(runs[index], complete=False)  # like a fault, it is not the mouse's doing
         complete += runs[index].complete
     stage, move, reason = curriculum.advise([_performance(run) for run in runs])
     return Proposal(curriculum.protocol_of(stage), move, reason, stage.position_spout)

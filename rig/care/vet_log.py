@@ -49,7 +49,7 @@ def _chart(diary: Diary, since: date) -> Markup | None:
     figure, (axes,) = new_figure(height_in=2.0)
     # Fixed margins: working them out would double the time that a colony's log takes.
     figure.set_layout_engine(None)
-    figure.subplots_adjust(0.06, 0.2, 0.86, 0.96)
+    figure.subplots_adjust(0.06, 0.2, 0.83, 0.96)
     axes.plot(*chart.weights[1:], "o-", color=PLAYERS["mouse"], label=chart.weights.name)
     for line, colour in zip(chart.levels, (OUTCOMES["miss"], OUTCOMES["premature"]), strict=False):
         axes.plot(*line[1:], color=colour, linestyle="--", linewidth=1, label=line.name)

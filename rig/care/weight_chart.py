@@ -33,7 +33,8 @@ def weight_chart(diary: Diary, since: date = date.min) -> WeightChart | None:
     shown = [day for day in days if first <= day.day.toordinal() <= last]
     edges = [span[0], *(day.day.toordinal() - 0.5 for day in shown[1:]), span[1]]
     limit, levels = diary.lab.weight_limit_percent, []
-    for percent, name in ((100, "Baseline"), (limit, f"{limit:g}% limit")) if diary.subject.baseline_g else ():
+    baseline = "Baseline" + " + implant" * any(day.subject.implant_g for day in shown)
+    for percent, name in ((100, baseline), (limit, f"{limit:g}% limit")) if diary.subject.baseline_g else ():
         steps_g = [day.subject.weight_at_g(percent) or 0 for day in shown for _ in range(2)]
         levels.append(Line(name, [edge for edge in edges for _ in range(2)][1:-1], steps_g))
     weights = Line("Weight", list(weighed), list(weighed.values()))

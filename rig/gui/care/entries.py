@@ -49,9 +49,8 @@ def give_top_up(parent: QWidget, data: Path, *names: str, day: date | None = Non
     if len(days) == 1:
         text = wording.owed(days[0])
     else:
-        text = (
-            f"Owed for {days[0].day}: {wording.listed([f'{each.subject.id} {each.owed_ml:.2f} ml' for each in days])}."
-        )
+        owed = [f"{each.subject.id}\N{NBSP}{each.owed_ml:.2f}\N{NBSP}ml" for each in days]
+        text = f"Owed for {days[0].day}: {wording.listed(owed)}."
     form = Form(parent, "Top-up", f"{text} Record it once it is given.", "It has been given", save)
     if len(days) == 1:
         form.line("ml", "Water (ml)", days[0].owed_ml or None)

@@ -16,7 +16,7 @@ class Form(QDialog):
     def __init__(self, parent: QWidget, title: str, text: str, action: str, save: Callable[[Answers], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
-        self.setMinimumWidth(560)
+        self.setMinimumWidth(660)
         self.fields: dict[str, QLineEdit | QComboBox] = {}
         self.problem = theme.label(role="bad", wrap=True)
         self._save = save

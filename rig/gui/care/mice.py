@@ -13,7 +13,7 @@ from analysis.colours import PLAYERS
 from analysis.record import folder_name
 from rig.care import wording
 from rig.care.days import Diary, diaries
-from rig.care.subject import STATUS_TITLES, typed_date
+from rig.care.subject import typed_date
 from rig.care.weight_chart import weight_chart
 from rig.gui import chart, theme
 from rig.gui.background import in_background
@@ -30,7 +30,7 @@ class MicePage(CarePage):
         self.table = TextTable({"Mouse": 120}, "Status")
         self.table.picked.connect(self._show_selected)
         self.title, self.details = theme.label(role="title"), theme.label(role="muted", wrap=True)
-        self.log = TextTable({"Date": 200} | dict.fromkeys(wording.DAY_HEADINGS, 96), "Remarks")
+        self.log = TextTable({"Date": 110} | dict.fromkeys(wording.DAY_HEADINGS, 100), "Remarks")
         self.chart = chart.plot("Date", "Weight (g)")
         self.chart.addLegend(offset=(-1, 1), colCount=3, labelTextColor=theme.MUTED)
         register = theme.card(
@@ -41,7 +41,7 @@ class MicePage(CarePage):
                 theme.button("Vet's log of every mouse…", lambda: self.act(lambda: self._print(*self._diaries))),
             )
         )
-        register.setFixedWidth(300)
+        register.setFixedWidth(340)
         buttons = theme.row(
             self.mouse_button("Edit…", subject_form.edit_mouse),
             self.mouse_button("Status…", subject_form.change_status),
@@ -67,7 +67,7 @@ class MicePage(CarePage):
 
     def show_loaded(self, loaded: list[Diary]) -> None:
         self._diaries = {diary.subject.id: diary for diary in loaded}
-        statuses = {name: STATUS_TITLES[diary.today().status] for name, diary in self._diaries.items()}
+        statuses = {name: diary.today().status.capitalize() for name, diary in self._diaries.items()}
         self.table.fill([(cells, theme.MUTED) for cells in statuses.items()])
         self.table.select(self._added or self.table.selected or next(iter(self._diaries), None))
         self._added = None if self._added in self._diaries else self._added

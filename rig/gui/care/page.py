@@ -15,6 +15,7 @@ from rig.gui.background import in_background
 Row = tuple[Sequence[str], str]  # the cells, and the colour of the last
 _ROOT = QModelIndex()
 _CELL_MARGIN_PX = 8
+_WIDEST_FIRST_PX = 200
 
 
 class _Rows(QAbstractTableModel):
@@ -50,6 +51,9 @@ class TextTable(QTableView):
         self._model = _Rows([*widths_px, last], self)
         self.setModel(self._model)
         theme.style_table(self)
+        self._first_px = next(iter(widths_px.values()))
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # long names differ at their ends
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         if several:
             self.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         across, selection = self.horizontalHeader(), self.selectionModel()
@@ -80,6 +84,8 @@ class TextTable(QTableView):
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
+        first_px = max((self.fontMetrics().horizontalAdvance(cells[0]) for cells, _ in rows), default=0)
+        self.setColumnWidth(0, max(self._first_px, min(first_px + 2 * _CELL_MARGIN_PX, _WIDEST_FIRST_PX)))
         self.select(*before)
         self._wrap()
 

@@ -36,7 +36,7 @@ class TodayPage(CarePage):
         self.remarks = theme.label(wrap=True)
         self.remarks.setMinimumHeight(40)
         self.copies = theme.label(role="muted", wrap=True)
-        widths_px = {"Mouse": 150} | dict.fromkeys(wording.DAY_HEADINGS, 100) | {"Next session": 220}
+        widths_px = {"Mouse": 110} | dict.fromkeys(wording.DAY_HEADINGS, 100) | {"Next session": 220}
         self.table = TextTable(widths_px, "To do", several=True)
         self.table.picked.connect(self._show_selected)
         run = self.mouse_button("Run this mouse", lambda _, __, name: self.run_requested.emit(name))

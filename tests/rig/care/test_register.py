@@ -45,6 +45,12 @@ def test_a_name_in_another_case_is_the_same_mouse(data):
         Register(data).subject("OMouse 1")
 
 
+def test_mice_are_listed_by_their_numbers(data):
+    for name in ("M10", "m2", "M1"):
+        add_mouse(data, name)
+    assert [each.id for each in Register(data).subjects()] == ["M1", "m2", "M10"]
+
+
 def test_details_are_taken_as_people_type_them():
     mouse = subject_from({"id": " M1 ", "sex": "F", "birth_date": "2024/2/3", "baseline_g": "24,5 g", "go_tone": "Low"})
     assert mouse == Subject(id="M1", sex="female", birth_date=date(2024, 2, 3), baseline_g=24.5, go_tone="low")

@@ -161,6 +161,13 @@ def test_a_session_that_was_another_mouses_is_struck_out_of_its_water_and_its_sh
     assert welfare.strike_out(data, "M1", day.entries[0].number, "it was M1 after all").owed_ml == 0
 
 
+def test_a_blocked_spout_does_not_move_a_mouse_back(data):
+    folders = [store_session(data, rewards=10, misses=15, protocol="lick-for-water", day=ago(days)) for days in (1, 0)]
+    assert propose(data, "M1").move == "back"
+    welfare.confirm_water(data, "M1", folders[1].name, came=False)
+    assert propose(data, "M1").move == "stay"
+
+
 def test_a_top_up_that_looks_mistyped_or_another_mouses_is_queried(data):
     assert welfare.top_up_queries(data, "M1", 1.2) == []
     assert "twice" in welfare.top_up_queries(data, "M1", 4)[0]
