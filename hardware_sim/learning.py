@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from analysis.models.agent import P_LICK, Agent, Heard, Readouts
-from hardware_sim.quick_mice import log_odds, sigmoid
+from analysis.models.network import logistic
+from hardware_sim.quick_mice import log_odds
 from protocols.errors import UserError
 from protocols.events import GO, Follows
 from protocols.spec import Protocol
@@ -45,7 +46,7 @@ class Learner(Agent):
     def step(self, heard: Heard, out: Readouts) -> None:
         self._since_lick += 1
         if heard.follows in (Follows.REWARD, Follows.PREMATURE) and self._since_lick <= _OUTCOME_WITHIN_STEPS:
-            surprise = (heard.follows == Follows.REWARD) - sigmoid(self.weights @ self._licked_at)
+            surprise = (heard.follows == Follows.REWARD) - logistic(self.weights @ self._licked_at)
             self.weights += _RATE * surprise * self._licked_at
             self._since_lick = _OUTCOME_WITHIN_STEPS
         self._run = self._run + 1 if heard.cue == GO else 0
@@ -53,7 +54,7 @@ class Learner(Agent):
         out[P_LICK] = 0
         if self._since_lick >= _OUTCOME_WITHIN_STEPS:
             senses = np.array([1, *(-math.expm1(-self._run / scale) for scale in _RUN_SCALES_STEPS), self._background])
-            urge = sigmoid(_SHARPNESS * (self.weights @ senses - log_odds(_HOPE)))
+            urge = logistic(_SHARPNESS * (self.weights @ senses - log_odds(_HOPE)))
             if self._random.random() < _EXPLORING + urge:
                 out[P_LICK], self._since_lick, self._licked_at = 1, 0, senses
 

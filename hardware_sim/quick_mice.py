@@ -5,12 +5,9 @@ import math
 import numpy as np
 
 from analysis.models.agent import P_LICK, P_SAFE, THRESHOLD, Agent, Heard, Readouts
+from analysis.models.network import logistic
 from protocols.events import GO, Follows
 from protocols.spec import Protocol
-
-
-def sigmoid(value: float) -> float:
-    return (1 + math.tanh(value / 2)) / 2
 
 
 def log_odds(chance: float) -> float:
@@ -33,7 +30,7 @@ class NoisyCounter(Agent):
             self._premature += self._rate * ((heard.follows == Follows.PREMATURE) - self._premature)
         self._run = self._run + 1 if heard.cue == GO else 0
         wait_steps = self._wait_steps + self._gain_steps * self._premature
-        out[P_LICK] = sigmoid((self._run - wait_steps) / self._noise_steps)
+        out[P_LICK] = logistic((self._run - wait_steps) / self._noise_steps)
 
 
 class Timer(Agent):
@@ -63,4 +60,4 @@ class Wavering(Agent):
 
     def step(self, heard: Heard, out: Readouts) -> None:
         self._agent.step(heard, out)
-        out[P_LICK] = sigmoid((log_odds(out[P_SAFE]) - log_odds(out[THRESHOLD]) - self._shift) / self._noise)
+        out[P_LICK] = logistic((log_odds(out[P_SAFE]) - log_odds(out[THRESHOLD]) - self._shift) / self._noise)

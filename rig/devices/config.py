@@ -140,6 +140,20 @@ class Rig(Settings):
     def valve_is_line(self) -> bool:
         return self.valve.output.startswith("port")
 
+    @property
+    def valve_on_daq(self) -> bool:
+        return self.valve.output.startswith(("ctr", "port"))
+
+    def devices(self) -> dict[str, str]:
+        """By the name that its faults carry, each device that one session alone may use."""
+        wanted = {
+            "daq": f"DAQ {self.daq.device}" if self.daq else "",
+            "board": f"board {self.board.port or self.board.serial_number}" if self.uses_board else "",
+            "bonsai": f"Bonsai port {self.bonsai.port}" if self.lick.source == "bonsai" else "",
+            "sound": f"sound card {self.sound.device}" if self.sound.output == "card" else "",
+        }
+        return {kind: device.strip() for kind, device in wanted.items() if device}
+
     def analog_inputs(self) -> dict[str, str]:
         """By setting, in the order of the DAQ's one input task."""
         if self.uses_board:
@@ -166,7 +180,7 @@ class Rig(Settings):
         """Every DAQ terminal in use, by its setting."""
         wanted = {
             "lick.channel": self.lick.channel if self.lick.source == "digital" else "",
-            "valve.output": "" if self.valve.output == "serial" else self.valve.output,
+            "valve.output": self.valve.output if self.valve_on_daq else "",
             "valve.terminal": self.valve.terminal,
             "sound.output": "" if self.sound.output == "card" else self.sound.output,
             "laser.output": self.laser.output if self.laser else "",

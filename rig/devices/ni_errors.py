@@ -26,7 +26,7 @@ _MESSAGES = {
 
 def as_fault(error: Exception) -> Fault:
     if isinstance(error, DaqNotFoundError | DaqNotSupportedError):
-        return Fault("daq", "The NI-DAQmx driver is not installed. Install it from ni.com, or use --rig sim.")
+        return Fault("daq", "The NI-DAQmx driver is not installed. Install it from ni.com, or do a dry run.")
     code = getattr(error, "error_code", 0)
     # The codes of an unplugged device vary, so every unknown one is fatal.
     unknown = f"The DAQ was unplugged or failed: {str(error).splitlines()[0]} Check its cable, then resume."

@@ -181,7 +181,7 @@ class DaqOutputs:
             self._clear_watchdog()
             if rig.valve_is_line:
                 self.valve = LineValve(rig, daq, host, stack, on_valve)
-            elif not rig.uses_board:
+            elif rig.valve_on_daq:
                 self.valve = CounterValve(rig, daq, host, stack)
             self.laser = PulseTrain(rig.laser, daq, stack) if rig.laser else None
             wanted = rig.output_lines().items()

@@ -65,7 +65,7 @@ def _too_slow(rig: Rig, daq: Daq, device: Any) -> Iterator[str]:
 
 
 def _opens_at_power_up(rig: Rig, system: Any, device: Any) -> Iterator[str]:
-    if rig.uses_board:
+    if not rig.valve_on_daq:
         return
     # An undriven pin follows its resistor, which pulls up on these two products and down on the others.
     high = any(number in device.product_type for number in ("6008", "6009"))

@@ -198,7 +198,7 @@ class Engine:
             loop.conductor.begin()
             loop.conductor.plan(False)
         elif self.time_s > self._state_until_s and not loop.senses.detector.in_contact:
-            raise Fault("sound", "The devices' clocks do not settle. Run `cuerig doctor` on this rig.")
+            raise Fault("sound", "The devices' clocks do not settle. Run the doctor on this rig.")
 
     def _get_ready(self) -> None:
         self.state, self._state_until_s = "starting", self.time_s + _SETTLES_WITHIN_S

@@ -22,9 +22,7 @@ class Warnings:
         self._lasting = list(setup.warnings)
         self._current: list[str] = []
         self._calendar_offset_s = self._host.calendar_s() - self._host.now_s()
-        rig = setup.rig
-        present = {"daq": rig.daq is not None, "board": rig.uses_board, "bonsai": rig.lick.source == "bonsai"}
-        self._devices = [*(name for name, there in present.items() if there), "sound", "lick sensor"]
+        self._devices = [*setup.rig.devices(), "sound", "lick sensor"]
 
     def update(self, time_s: float, scorer: Scorer, sensor: Fault | None, slow_disk: bool) -> None:
         offset_s = self._host.calendar_s() - self._host.now_s()

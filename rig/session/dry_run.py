@@ -7,7 +7,7 @@ from hardware_sim.bench import Bench
 from hardware_sim.faults import parse_fault
 from hardware_sim.mice import mouse_kind
 from protocols.errors import UserError
-from rig.devices.config import Rig
+from rig.devices.config import Rig, built_in_rigs, load_rig
 from rig.folders import sessions_folder
 from rig.session.hosts import bench_for
 from rig.session.request import SessionRequest
@@ -43,12 +43,7 @@ def make_audible(bench: Bench, rig: Rig, stack: ExitStack) -> list[str]:
 
 
 def _check_rig_has(rig: Rig, fault: str) -> None:
-    needs = {
-        "serial": (rig.uses_board, "arduino"),
-        "bonsai": (rig.lick.source == "bonsai", "bonsai"),
-        "daq": (rig.daq is not None, "usb-6001"),
-        "second": (rig.daq is not None, "usb-6001"),
-    }
-    has, example = needs.get(fault.partition("-")[0], (True, ""))
-    if not has:
-        raise UserError(f"The rig {rig.name} has no device that can suffer {fault}. Try --rig {example} --dry-run.")
+    needs = {"serial": "board", "bonsai": "bonsai", "daq": "daq", "second": "daq"}.get(fault.partition("-")[0])
+    if needs and needs not in rig.devices():
+        example = next(name for name in built_in_rigs() if needs in load_rig(name).devices())
+        raise UserError(f"The rig {rig.name} has no device that can suffer {fault}. Try the example rig {example}.")

@@ -83,20 +83,15 @@ def rig_to_ourselves(rig: "Rig", data: Path) -> Iterator[None]:
     """Locks each of the rig's devices. The built-in `sim` is a new bench each time, so it has no lock."""
     from analysis.record import folder_name
 
-    sound = rig.sound
-    devices = {
-        f"DAQ {rig.daq.device}" if rig.daq else "",
-        f"board {rig.board.port or rig.board.serial_number}" if rig.uses_board else "",
-        f"sound card {sound.device}" if sound.output == "card" else "",
-    } - {""}
-    folder = platformdirs.user_state_path("cuerig", appauthor=False)
+    devices, folder = list(rig.devices().values()), platformdirs.user_state_path("cuerig", appauthor=False)
     if rig.simulated:
-        devices, folder = set() if rig.name == "sim" else {f"simulated rig {rig.name}"}, data / "running"
+        devices, folder = [] if rig.name == "sim" else [f"simulated rig {rig.name}"], data / "running"
     with ExitStack() as stack:
         for device in devices:
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(folder / f"{folder_name(device.lower())}.lock", timeout=0.5))
             except Timeout:
-                raise CheckFailed(f"Another cuerig is using the {device.strip()}. End its session first.") from None
+                remedy = "Choose another rig, or wait for that to end."
+                raise CheckFailed(f"The {device} is in use by a session or a set-up job. {remedy}") from None
         yield

@@ -47,7 +47,7 @@ def test_a_mistake_exits_2_without_a_traceback(cuerig):
         (["--speed", "fast"], "or max"),
         (["--trials", "0"], "nearest valid value is 1"),
         (["--fault", "daq-unplug"], "NAME@SECONDS"),
-        (["--fault", "serial-garble@3"], "--rig arduino"),
+        (["--fault", "serial-garble@3"], "example rig arduino"),
         (["--subject", " "], "subject's name"),
         (["--lick-times", "nowhere.csv"], "nowhere.csv"),
         (["--rig", "usb-6001", "--speed", "5"], "real rig"),

@@ -48,7 +48,7 @@ def test_an_engine_takes_commands_from_those_with_its_key_and_keeps_others_off_i
     assert running_sessions(data) == [remote.session]
     with pytest.raises(AuthenticationError):
         Client(("127.0.0.1", address_of(remote.session).port), authkey=b"guess")
-    with pytest.raises(UserError, match="Another cuerig is using"):
+    with pytest.raises(UserError, match="is in use by a session"):
         start(rig)
     with pytest.raises(UserError, match="outside the valve's calibration"):
         remote.send("water", volume_ul=500)
