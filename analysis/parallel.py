@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import joblib
-
 from protocols.errors import UserError
 
 T = TypeVar("T")
@@ -19,6 +17,11 @@ def run_all(
 
     With `scheduler`, jobs and results travel over the network: pass data, not paths.
     """
+    if len(jobs) == 1 and scheduler is None:
+        yield function(*jobs[0])
+        return
+    import joblib
+
     calls = (joblib.delayed(function)(*job) for job in jobs)
     if scheduler is None:
         workers = max(1, min(len(jobs), joblib.cpu_count()))
@@ -31,6 +34,8 @@ def run_all(
 
 @contextmanager
 def _cluster(address: str) -> Iterator[None]:
+    import joblib
+
     try:
         from distributed import Client
     except ImportError:

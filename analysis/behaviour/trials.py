@@ -21,8 +21,8 @@ EXCLUSIONS = {
     "unblocked": "In a session with one θ, beside sessions with θ blocks",
     "lickless": "In a session with no lick in any trial, beside sessions with licks",
 }
-# No trial is marked in itself, so these stay in the learning curves.
-PLAIN = ("", "unblocked", "lickless")
+# The trials of the learning curves, which show shaping too.
+PLAIN = ("", "unblocked")
 
 
 class Selection(NamedTuple):

@@ -17,6 +17,7 @@ _STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # else each drawing measures every tick label to place the title
     "axes.spines.top": False,
     "axes.spines.right": False,
     "legend.frameon": False,

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from markupsafe import Markup
 
 from analysis.behaviour.dataset import Dataset
-from analysis.behaviour.references import with_references
 from analysis.behaviour.statistics import SETTLED_TRIALS
 from analysis.behaviour.trials import EXCLUSIONS
 from analysis.live.history import NOT_FOR_READING
@@ -35,7 +34,7 @@ def write_report(dataset: Dataset, out: Path | str, fits: "Comparison | None" = 
     if summary["scope"] == "session":
         (only,) = summary["sessions"]
         session = None if only["imported"] else load_session(only["path"])
-        figures["course"] = session_figures.course(with_references(dataset), session)
+        figures["course"] = session_figures.course(results.trials, session)
         if session:
             figures["quality"] = session_figures.quality(session)
             log = session.events[~session.events["kind"].isin(NOT_FOR_READING)].to_dict("records")

@@ -22,6 +22,7 @@ _SIGNIFICANT = 0.05
 
 @dataclass
 class Results:
+    trials: pd.DataFrame  # all of the mice's, with the optimum
     players: dict[str, pd.DataFrame]  # the baseline trials of the mice, and of the models and nulls in their blocks
     summary: dict[str, Any]
 
@@ -60,7 +61,7 @@ def analyse(dataset: Dataset) -> Results:
         "conditions": _conditions(trials),
         "sessions": _sessions(dataset, trials),
     }
-    return Results(players, summary)
+    return Results(trials, players, summary)
 
 
 def _by_mouse(trials: pd.DataFrame) -> pd.DataFrame:

@@ -21,6 +21,6 @@ def test_the_cohorts_learning_curve_ends_where_most_of_its_mice_do():
         for subject, share, days in (("a", 0.5, 2), ("b", 0.5, 2), ("good", 0.8, 6))
         for day in range(1, days + 1)
     ]
-    lines = learning(Results({}, {"sessions": sessions})).axes[0].lines
+    lines = learning(Results(None, {}, {"sessions": sessions})).axes[0].lines
     (mean,) = (line for line in lines if line.get_label() == "Mouse")
     assert mean.get_xydata().round(6).tolist() == [[1, 0.6], [2, 0.6]]
