@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
@@ -68,7 +69,7 @@ def wait(until: Callable[[], object]) -> None:
 
 def timed(name: str, action: Callable[[], object], until: Callable[[], object] = lambda: True) -> None:
     """From the press until its result has been drawn."""
-    print(name, file=sys.stderr)
+    print(f"{name}…", file=sys.stderr)
     began_s = time.perf_counter()
     action()
     wait(until)
@@ -234,20 +235,27 @@ def redraws(session: Path) -> None:
     live.close()
 
 
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=10)
-    hours = parser.parse_args().hours
+def measure(times: int, hours: float) -> dict[str, list[str]]:
     app = QApplication([])
     app.setQuitOnLastWindowClosed(False)
     collect_garbage_here(app)
     theme.apply(app)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        for times in (1, 10):
-            fill(data := Path(folder, str(times)), times)
-            session = live_session(data, hours * times / 10)
-            pages(data, session)
-            start_times(data, session)
-        redraws(session)
+        fill(data := Path(folder), times)
+        session = live_session(data, hours * times / 10)
+        pages(data, session)
+        start_times(data, session)
+        if times > 1:
+            redraws(session)
+    return table
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hours", type=float, default=10)
+    # A process for each size, so that neither has the other's libraries or memory.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        usual, large = pool.map(measure, (1, 10), [parser.parse_args().hours] * 2)
     print("| | Usual | Ten times |\n|---|---|---|")
-    print(*(f"| {' | '.join([name, *figures])} |" for name, figures in table.items()), sep="\n")
+    for name, figures in large.items():
+        print(f"| {' | '.join([name, *usual[name], *figures])} |")
