@@ -120,10 +120,10 @@ def live_session(data: Path, hours: float) -> Path:
 
     def has_run() -> bool:
         resident_mb.append(psutil.Process().memory_info().rss / 1e6)
-        return view.link.status.time_s > hours * 3600
+        frame = view.board.frame
+        return view.link.status.time_s > hours * 3600 and frame is not None and len(frame.moment.traces) == 2
 
     wait(has_run)
-    assert len(view.board.frame.moment.traces) == 2, "Both models must have run beside the mouse."
     table["Trials in the session"].append(f"{view.link.status.scored:,}")
     table["Peak resident memory while following it (MB; target 500)"].append(f"{max(resident_mb):.0f}")
     timed("Pause", view.proceed.click, lambda: view.link.status.state == "paused")

@@ -84,6 +84,7 @@ def apply(app: QApplication) -> None:
         for role in roles:
             palette.setColor(role, QColor(colour))
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(FIELD if colour == FIELD else "#5F6977"))
+    palette.setColor(QPalette.ColorGroup.Disabled, part.Highlight, QColor(LINE))
     app.setPalette(palette)
     app.setStyleSheet(_STYLE)
 
@@ -242,6 +243,7 @@ def wait_for(dialog: QDialog) -> bool:
     if first is not None:
         first.setFocus()
     dialog.show()
+    dialog.activateWindow()
     loop.exec()
     if sip.isdeleted(dialog):
         return False

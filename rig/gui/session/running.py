@@ -87,6 +87,7 @@ class Running(SessionView):
         self.stop.clicked.connect(box.reject)
         self.link.ended.connect(box.reject)
         box.show()
+        box.activateWindow()
 
     def _lick(self) -> None:
         if self.header.simulated and not self.link.status.over:
