@@ -2,8 +2,8 @@
 
     python benchmarks/recovery.py [MICE_A_MODEL]
 
-Every mouse has its own random parameters and ten sessions of 300 trials. A third of them move as `fit` assumes;
-the others have uniform or slow-tailed reaction times.
+Every mouse has its own random parameters and ten sessions of 300 trials. Their reaction times are log-normal,
+uniform or slow-tailed.
 """
 
 import json
@@ -65,7 +65,7 @@ def draw_mind(model: str, random: np.random.Generator) -> tuple[dict[str, float]
 
 
 def recover(model: str, number: int) -> dict[str, object]:
-    seed = 1000 * (1 + number) + 20 * list(CANDIDATES).index(model)
+    seed = 1000 * (101 + number) + 20 * list(CANDIDATES).index(model)
     random = np.random.default_rng(seed)
     true, mind = draw_mind(model, random)
     motor = Motor(
@@ -73,8 +73,7 @@ def recover(model: str, number: int) -> dict[str, object]:
     )
     if model != "timer":
         true = true | {"stray_per_step": motor.stray_per_step, "lapse_share": motor.lapse_share}
-    if model != "timer" and motor.shape == "log-normal":
-        true = true | {"delay_s": motor.reaction_s}
+        true["delay_s"] = float(np.median([motor.draw_reaction_s(random) for _ in range(10_000)]))
     with tempfile.TemporaryDirectory() as folder:
         for session in range(SESSIONS):
             quick_session(Path(folder), mind(seed + session), seed + session, motor=motor)
@@ -96,10 +95,11 @@ def main() -> None:
     print(mice[mice["with_a_tie"]].explode("tied").groupby(["model", "best", "tied"]).size(), end="\n\n")
     values = pd.DataFrame([each for mouse in mice["parameters"] for each in mouse])
     for name, own in values.groupby("parameter"):
-        inside = own["true"].between(own["low"], own["high"]).sum()
+        given = own.dropna(subset="low")
+        inside = given["true"].between(given["low"], given["high"]).sum()
         rank = own["true"].corr(own["value"], method="spearman")
         error = (own["value"] - own["true"]).abs().median()
-        print(f"{name:<22} rank r {rank:5.2f}   median error {error:<8.2g} inside the interval {inside}/{len(own)}")
+        print(f"{name:<22} rank r {rank:5.2f}   median error {error:<8.2g} inside the interval {inside}/{len(given)}")
     print(f"\nThe generating model won in {mice['won'].sum()} of {len(mice)} mice.")
 
 

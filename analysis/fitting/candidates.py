@@ -30,6 +30,7 @@ class Parameter(NamedTuple):
     high: float
     nodes: int = 0  # of the grid that it is interpolated on, if it is
     rare: bool = False
+    interval: bool = True  # False where none would hold its level
 
 
 Model = tuple[tuple[Parameter, ...], Callable[..., Floats]]
@@ -45,19 +46,21 @@ def _fixed(mouse: Mouse) -> Model:
 
 
 def _timer(mouse: Mouse) -> Model:
-    """Deaf: the interval from its last lick is log-logistic, with the median `interval_s`."""
+    """Deaf: the interval from its last lick is log-logistic, with the median `interval_s`.
+
+    That shape is assumed, and a motor delay only lengthens the interval, so neither parameter gets an interval.
+    """
     spans = mouse.spans
     log_s = np.log(
         [mouse.since_lick_s, mouse.since_lick_s + spans.step_s[spans.timing].repeat(spans.end - spans.start)]
     )
 
-    @lru_cache(maxsize=1)
     def log_odds(interval_s: float, spread: float) -> Floats:
         before, after = np.exp((log_s - np.log(interval_s)) / spread)
         return np.asarray(np.log((after - before) / (1 + before) + 1e-300), float)
 
-    interval = Parameter("interval_s", max(_at_licks(mouse, mouse.since_lick_s), 1), 0.2, 1000)
-    return (interval, Parameter("interval_spread", 0.3, 0.02, 5)), log_odds
+    interval = Parameter("interval_s", max(_at_licks(mouse, mouse.since_lick_s), 1), 0.2, 1000, interval=False)
+    return (interval, Parameter("interval_spread", 0.3, 0.02, 5, interval=False)), log_odds
 
 
 def _learner(mouse: Mouse) -> Model:
@@ -104,7 +107,9 @@ def _bayes(mouse: Mouse) -> Model:
 
     true = mouse.protocol.trial.hazard_per_step
     hazard = Parameter("hazard_per_step", min(true, 0.8), max(true / 3, 0.01), min(3 * true, 0.9), nodes=5)
-    return _thresholded(margin, hazard, _THETA_JUMP)
+    (*others, noise), log_odds = _thresholded(margin, hazard, _THETA_JUMP)
+    # The threshold jumps with τ* as λ changes. The splines smooth the jumps away, and `noise` takes them up.
+    return (*others, noise._replace(interval=False)), log_odds
 
 
 def _lstm(mouse: Mouse) -> Model:

@@ -108,9 +108,10 @@ def describe(summary: dict[str, Any]) -> str:
             for each in mouse["models"]
         ]
         best = next(each for each in mouse["models"] if each["name"] == mouse["best"])
-        lines += [f"  Parameters of {mouse['best']}, with 95% intervals:"]
+        lines += [f"  Parameters of {mouse['best']}, with 95% intervals where they hold:"]
         lines += [
-            f"    {name:<20} {each['value']:.3g} ({each['low']:.3g} to {each['high']:.3g})"
+            f"    {name:<20} {each['value']:.3g}"
+            + ("" if each["low"] is None else f" ({each['low']:.3g} to {each['high']:.3g})")
             for name, each in best["parameters"].items()
         ]
     if len(summary["mice"]) > 1:

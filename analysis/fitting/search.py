@@ -1,6 +1,7 @@
 """Fits one model to one mouse: maximum likelihood, intervals and cross-validation."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,24 +9,24 @@ from scipy.optimize import minimize
 
 from analysis.fitting.candidates import CANDIDATES, Parameter
 from analysis.fitting.heard import Mouse
-from analysis.fitting.likelihood import Body, Floats, chances, lick_hazards
+from analysis.fitting.likelihood import Body, Floats, chances, decisions, lick_hazards
 
 FOLDS = 5
 # Neighbouring trials are not independent, so they are held out, and their errors summed, in runs of this length.
 RUN_TRIALS = 20
-_BODY = (
-    Parameter("delay_s", 0.2, 0.02, 1.2),
-    Parameter("delay_spread", 0.5, 0.1, 1.5),
+_SLIPS = (
     Parameter("stray_per_step", 0.003, 1e-6, 0.5, rare=True),
     Parameter("lapse_share", 0.02, 1e-5, 0.999, rare=True),
+    Parameter("carried_share", 0.01, 1e-5, 0.9, rare=True, interval=False),
 )
+_LANDING = Parameter("landing", 0.4, 0, 0.999)
 _NUDGE = 1e-6
 
 
 class Estimate(NamedTuple):
     value: float
-    low: float  # of the 95% interval, within the range searched
-    high: float
+    low: float | None = None  # of the 95% interval, within the range searched
+    high: float | None = None
 
 
 class Fit(NamedTuple):
@@ -36,8 +37,9 @@ class Fit(NamedTuple):
 
 
 def fit_model(name: str, mouse: Mouse) -> Fit:
-    own, log_odds = CANDIDATES[name](mouse)
-    parameters = (*own, *_BODY)
+    (its_own, log_odds), spans, edges_s = CANDIDATES[name](mouse), mouse.spans, mouse.spans.delay_edges_s
+    own, named = len(its_own), (*its_own, *_SLIPS)
+    parameters = (*named, *[_LANDING] * (len(edges_s) - 2))
     logarithmic = np.array([each.low > 0 for each in parameters])
     limits = np.array([[each.start, each.low, each.high] for each in parameters])
     limits[logarithmic] = np.log(limits[logarithmic])
@@ -46,14 +48,18 @@ def fit_model(name: str, mouse: Mouse) -> Fit:
     def natural(point: Floats) -> Floats:
         return np.exp(point, where=logarithmic, out=point.copy())
 
-    def model(point: Floats) -> tuple[Floats, Body]:
-        values = natural(point)
-        return log_odds(*values[: len(own)]), Body(*values[len(own) :])
+    def body(values: Floats) -> Body:
+        return Body(edges_s, values[len(named) :], *values[own : len(named)])
+
+    @lru_cache(maxsize=1)
+    def decided(*values: float) -> Floats:
+        return decisions(spans, log_odds(*values))
 
     def log_likelihoods(point: Floats) -> Floats:
-        return np.log(chances(mouse.spans, *model(point)) + 1e-300)
+        values = natural(point)
+        return np.log(chances(spans, decided(*values[:own]), body(values)) + 1e-300)
 
-    fold = np.arange(len(mouse.spans.start)) // RUN_TRIALS % FOLDS
+    fold = np.arange(len(spans.start)) // RUN_TRIALS % FOLDS
     best = start
     for _ in range(2):  # the second climb has the units that suit the peak
         best = _climb(log_likelihoods, np.ones(len(fold)), best, low, high)
@@ -67,9 +73,12 @@ def fit_model(name: str, mouse: Mouse) -> Fit:
     scores = _scores(log_likelihoods, best)[1] / np.where(rare, values, 1)[:, None]
     reach = _reach(scores, high - low, [each.nodes for each in parameters])
     ends = [np.where(rare, values + sign * reach, natural(best + sign * reach)) for sign in (-1, 1)]
-    estimates = np.clip([values, *ends], natural(low), natural(high)).T.tolist()
-    named = {each.name: Estimate(*found) for each, found in zip(parameters, estimates, strict=True)}
-    return Fit(name, named, held_out, lick_hazards(mouse.spans, *model(best)))
+    found = np.clip([values, *ends], natural(low), natural(high)).T.tolist()
+    estimates = {
+        each.name: Estimate(*row[: 3 if each.interval else 1]) for each, row in zip(named, found, strict=False)
+    }
+    estimates["delay_s"] = Estimate(body(values).median_delay_s)
+    return Fit(name, estimates, held_out, lick_hazards(spans, log_odds(*values[:own]), body(values)))
 
 
 def _reach(scores: Floats, ranges: Floats, nodes: list[int]) -> Floats:

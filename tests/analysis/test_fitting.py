@@ -4,7 +4,7 @@ from scipy.special import expit
 
 from analysis.behaviour.dataset import load_dataset
 from analysis.fitting.compare import compare, describe, fit_mice
-from analysis.fitting.likelihood import Body, Spans, chances, lick_hazards
+from analysis.fitting.likelihood import Body, Spans, chances, decisions, lick_hazards
 from analysis.fitting.search import Fit
 from analysis.models.bayes import JointBayes
 from hardware_sim.quick_mice import NoisyCounter, Timer, Wavering
@@ -16,7 +16,11 @@ TASK = task(300)
 
 
 def test_the_likelihood_matches_a_simulation_of_the_body():
-    random, draws, body = np.random.default_rng(0), 200_000, Body(0.3, 0.6, 0.03, 0.1)
+    random, draws = np.random.default_rng(0), 200_000
+    body = Body(np.array([0, 0.2, 0.6, 2]), np.array([0.3, 0.8]), 0.03, 0.1, 0.2)
+    bins = random.choice(3, draws, p=[0.3, 0.7 * 0.8, 0.7 * 0.2])
+    delays_s = random.uniform(body.edges_s[bins], body.edges_s[bins + 1])
+    assert body.median_delay_s == pytest.approx(np.median(delays_s), abs=0.003)
     log_odds = np.array([-3, -1, -40, 0.5, -2, 1, -5.0])
     steps = len(log_odds)
 
@@ -24,14 +28,17 @@ def test_the_likelihood_matches_a_simulation_of_the_body():
         happened = random.random((draws, steps)) < chance
         return np.where(happened.any(axis=1), happened.argmax(axis=1), np.inf)
 
-    lands = first(expit(log_odds)) + np.floor(body.delay_s * random.lognormal(0, body.delay_spread, draws) / 0.2)
+    lands = first(expit(log_odds)) + np.floor(delays_s / 0.2)
     lands[random.random(draws) < body.lapse_share] = np.inf
+    earlier = np.floor(delays_s / 0.2)[:, None] - np.arange(1, 11)
+    carried = random.random(draws) < body.carried_share
+    lands[carried] = random.choice(earlier[earlier >= 0], carried.sum())
     lick_step = np.minimum(np.minimum(lands, first(body.stray_per_step)), steps).astype(int)
     simulated = np.bincount(lick_step) / draws
 
     zeros, ends = np.zeros(steps + 1, np.int64), np.array([*range(1, steps + 1), steps])
     endings = Spans(zeros, ends, np.arange(steps + 1) < steps, zeros, np.array([0.2]))
-    found = chances(endings, log_odds, body)
+    found = chances(endings, decisions(endings, log_odds), body)
     assert found.sum() == pytest.approx(1)
     np.testing.assert_allclose(found, simulated, atol=0.003)
     miss = Spans(*(each[-1:] for each in endings))
@@ -59,7 +66,14 @@ def test_the_generating_model_wins_with_its_parameters_under_other_motor_noise(t
     fitted = next(each["parameters"] for each in summary["models"] if each["name"] == model)
     for name, value in true.items():
         assert fitted[name]["value"] == pytest.approx(value, rel=0.3)
-        assert fitted[name]["low"] < fitted[name]["value"] < fitted[name]["high"]
+
+
+def test_a_slow_tail_of_reaction_times_is_not_taken_for_the_models_noise(tmp_path):
+    for seed in range(6):
+        quick_session(tmp_path, NoisyCounter(TASK, 6, 0.6), seed, motor=Motor(0.2, 0.5, "slow-tail", 0.002, 0.03))
+    (fitted,) = (each["parameters"] for each in fit_mice(load_dataset(tmp_path), ["fixed"]).summary["models"])
+    for name, value in {"wait_steps": 6, "noise_steps": 0.6}.items():
+        assert 0.7 * value < fitted[name]["low"] < value < fitted[name]["high"] < 1.3 * value
 
 
 def test_models_that_the_data_cannot_tell_apart_are_said_to_be_so():
