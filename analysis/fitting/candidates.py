@@ -48,7 +48,7 @@ def _fixed(mouse: Mouse) -> Model:
 def _timer(mouse: Mouse) -> Model:
     """Deaf: the interval from its last lick is log-logistic, with the median `interval_s`.
 
-    That shape is assumed, and a motor delay only lengthens the interval, so neither parameter gets an interval.
+    The motor delay trades freely against both parameters, so neither gets a confidence interval.
     """
     spans = mouse.spans
     log_s = np.log(

@@ -77,7 +77,10 @@ def fit_model(name: str, mouse: Mouse) -> Fit:
     estimates = {
         each.name: Estimate(*row[: 3 if each.interval else 1]) for each, row in zip(named, found, strict=False)
     }
-    estimates["delay_s"] = Estimate(body(values).median_delay_s)
+    if name == "timer":  # no cue marks its decision, so only the time from lick to lick is known
+        estimates["interval_s"] = Estimate(estimates["interval_s"].value + body(values).median_delay_s)
+    else:
+        estimates["delay_s"] = Estimate(body(values).median_delay_s)
     return Fit(name, estimates, held_out, lick_hazards(spans, log_odds(*values[:own]), body(values)))
 
 

@@ -22,13 +22,16 @@ def fitted_against_observed(mouse: dict[str, Any], hazards: pd.DataFrame) -> Fig
     scores.set(title="Behind the top score", xlabel="Log likelihood a trial", xlim=0)
     scores.invert_yaxis()
     thetas = np.sort(hazards["theta"].value_counts().index[:_MOST_THETAS])
+    top = max(0.05, 1.05 * hazards[["mouse", *models["name"]]].max().max())
     for axes, name in zip(panels, models["name"], strict=False):
         for theta, colour in zip(thetas, colormaps["viridis"](thetas), strict=True):
             at = hazards[hazards["theta"] == theta]
             axes.plot(at["run"], at["mouse"], "o", markersize=3, color=colour, label=f"Mouse at θ = {theta:g}")
             axes.plot(at["run"], at[name], color=colour, linewidth=1.2)
-        axes.set(title=player_title(name), xlabel="Go cues in a row", ylabel="P(lick in the step)", ylim=(-0.03, 1))
-        axes.set_yticks([0, 0.5, 1])
+        axes.set(
+            title=player_title(name), xlabel="Go cues in a row", ylabel="P(lick in the step)", ylim=(-0.04 * top, top)
+        )
+        axes.locator_params("y", nbins=4)
         axes.locator_params("x", nbins=4, integer=True)
     panels[0].plot([], [], color="#30363D", label="Fitted model (yoked)")
     for unused in panels[len(models) :]:

@@ -65,7 +65,7 @@ def test_the_generating_model_wins_with_its_parameters_under_other_motor_noise(t
     assert (summary["best"], len(summary["models"])) == (model, 7)
     fitted = next(each["parameters"] for each in summary["models"] if each["name"] == model)
     for name, value in true.items():
-        assert fitted[name]["value"] == pytest.approx(value, rel=0.3)
+        assert fitted[name]["value"] == pytest.approx(value, rel=0.05 if model == "timer" else 0.3)
 
 
 def test_a_slow_tail_of_reaction_times_is_not_taken_for_the_models_noise(tmp_path):
