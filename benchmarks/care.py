@@ -54,6 +54,9 @@ def stock(scratch, mice, days):
             ) as writer:
                 writer.append(rows)
     (scratch / "sheet.csv").write_text("\n".join(lines), encoding="utf-8")
+    wide = [["date", *(f"M{number}" for number in range(mice))]]
+    wide += [[str(date.today() - timedelta(ago)), *["22.5"] * mice] for ago in range(days)]
+    (scratch / "wide.csv").write_text("\n".join(map(",".join, wide)), encoding="utf-8")
     (scratch / "second").mkdir()
     save_lab(scratch / "data", Lab(copy_folder=str(scratch / "second")))
 
@@ -80,6 +83,7 @@ def measure(app, scratch):
 
     work = {
         "import the spreadsheet": lambda: import_sheet(data, scratch / "sheet.csv"),
+        "import a sheet with a column a mouse": lambda: import_sheet(scratch / "other", scratch / "wide.csv"),
         "read every record, as happens once": lambda: [propose(data, each.subject.id) for each in diaries(data)],
         "weigh in": weigh_in,
         "propose a stage": lambda: propose(data, "M1"),

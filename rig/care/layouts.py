@@ -1,6 +1,7 @@
 """Turns the layouts in which labs keep their spreadsheets into one: a row for each mouse and day, or for each mouse."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -159,18 +160,20 @@ def _one_day(table: Table, day: str) -> pd.DataFrame:
 
 def _heading(text: str, kind: str = "weight") -> tuple[str, str]:
     """The mouse and the measure in a heading such as "M1", "M1 (g)" or "Water M1 (µl)"."""
-    text, *units = re.split(r"(?i)[(\[](g|ml|[uµμ]l)[)\]]", text, maxsplit=1)
-    unit = units[0].lower() if units else ""
-    kind = "weight" if unit == "g" else "water" if unit and kind == "weight" else kind
-    for named, words in (("top_up", _TOP_UP), ("water", _WATER), ("weight", _WEIGHT)):
-        spellings = "|".join(sorted(words.replace(" ", "[ _-]?").split(",[ _-]?"), key=len, reverse=True))
-        text, found = re.subn(rf"(?i)(?<![^\W_])({spellings})(?![^\W_])", "", text)
-        if found:
-            kind = named
+    named, unit, text = "", "", unicodedata.normalize("NFKC", text)
+    if found := re.search(r"(?i)[(\[](g|ml|[uμ]l)[)\]]", text):
+        text, unit = text.replace(found[0], ""), found[1].lower()
+    for each, words in (("top_up", _TOP_UP), ("water", _WATER), ("weight", _WEIGHT)):
+        spellings = sorted((word.replace(" ", "[ _-]?") for word in words.split(", ")), key=len, reverse=True)
+        # Without brackets a unit must follow its measure: "Cage 1 G" is a mouse.
+        measure = rf"(?i)(?<![^\W_])(?:{'|'.join(spellings)})(?:[ _](?:in )?(g|ml|[uμ]l))?(?![^\W_])"
+        if found := re.search(measure, text):
+            named, unit, text = each, (found[1] or unit).lower(), text.replace(found[0], "")
             break
+    kind = named or ("weight" if unit == "g" else "water" if unit and kind == "weight" else kind)
     if unit and kind != "weight":
         kind = kind.removesuffix("_ul") + "_ul" * (unit != "ml")
-    return text.strip(" _-:"), kind
+    return text.strip(" _-:,"), kind
 
 
 def _detail(label: str) -> str:

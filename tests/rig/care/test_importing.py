@@ -118,6 +118,15 @@ def test_every_sheet_of_a_workbook_is_read_in_any_layout(data, tmp_path, layout)
     assert contents(data) == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("weight", "water"),
+    [("1 G_weight_g", "1 G_water_ul"), ("Weight 1 G", "Water in µl: 1 G"), ("1 G", "1 G \uff08µL\uff09")],
+)
+def test_the_words_round_a_mouses_name_in_a_heading_make_no_second_mouse(data, take, weight, water):
+    take(f"date,{weight},{water}\n2024-02-13,24.1,900")
+    assert contents(data) == {("1 G", "unknown", "None", None): [("2024-02-13", 24.1, 0.9)]}
+
+
 def test_a_sheets_name_alone_makes_no_mouse(data, tmp_path):
     with pytest.raises(UserError, match="no column named mouse"):
         import_sheet(data, workbook(tmp_path / "a.xlsx", {"Sheet1": WORKBOOKS["a sheet a mouse"]["B2"]}))
