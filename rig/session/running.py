@@ -1,7 +1,6 @@
 """The list of live engines, and the locks that keep two programs off one rig. A lock dies with its process."""
 
 import json
-import os
 import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -35,8 +34,8 @@ def announced(data: Path, session: Path, address: Address) -> Iterator[None]:
     try:
         with FileLock(session / _LOCK_FILE):
             # Only this user may read the key.
-            with open(session / _ADDRESS_FILE, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                json.dump(address, file)
+            (session / _ADDRESS_FILE).touch(0o600)
+            (session / _ADDRESS_FILE).write_text(json.dumps(address), encoding="utf-8")
             listing.with_suffix(".new").write_text(str(session), encoding="utf-8")
             listing.with_suffix(".new").replace(listing.with_suffix(".txt"))
             yield

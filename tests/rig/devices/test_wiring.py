@@ -56,7 +56,7 @@ def test_an_active_low_valve_and_a_falling_sensor(data):
     ],
 )
 def test_mistakes_in_a_rig_file(tmp_path, text, says):
-    (tmp_path / "box.toml").write_text(text)
+    (tmp_path / "box.toml").write_text(text, encoding="utf-8")
     with pytest.raises(UserError, match=f"box.toml.*{says}"):
         load_rig(tmp_path / "box.toml")
 
