@@ -214,7 +214,7 @@ def redraws(session: Path) -> None:
         board = Board(live)
         board.resize(*size)
         board.show()
-        times_ms, with_trial_ms = defaultdict(list), defaultdict(list)
+        times_ms = defaultdict(list)
         for round_number in range(ROUNDS):
             for trial, start_s in starts_s.items():
                 for index in range(-3, FRAMES):
@@ -223,13 +223,16 @@ def redraws(session: Path) -> None:
                     for _ in range(3):  # pyqtgraph's updates reach the screen by a chain of events
                         QApplication.processEvents()
                     if index >= 0:
-                        times_ms[trial].append(1000 * (time.perf_counter() - began_s))
-                        with_trial_ms[trial] += times_ms[trial][-1:] * (board.frame.progress is not before.progress)
-        for trial, each in times_ms.items():
+                        times_ms[trial, "any"].append(took_ms := 1000 * (time.perf_counter() - began_s))
+                        if (after := board.frame.progress) is not before.progress:
+                            scored = len(after.outcomes) > len(before.progress.outcomes)
+                            times_ms[trial, "is scored" if scored else "ends"].append(took_ms)
+        for trial in starts_s:
             at = f"Redraw at {size[0]}×{size[1]}"
-            table[f"{at}, median (ms)"].append(f"{np.median(each):.1f}")
-            table[f"{at}, p95 (ms; target 33)"].append(f"{np.percentile(each, 95):.1f}")
-            table[f"{at}, when a trial is scored or ends, median (ms)"].append(f"{np.median(with_trial_ms[trial]):.1f}")
+            table[f"{at}, median (ms)"].append(f"{np.median(times_ms[trial, 'any']):.1f}")
+            table[f"{at}, p95 (ms; target 33)"].append(f"{np.percentile(times_ms[trial, 'any'], 95):.1f}")
+            for when in ("is scored", "ends"):
+                table[f"{at} as a trial {when}, median (ms)"].append(f"{np.median(times_ms[trial, when]):.1f}")
         board.close()
     table["Redraws are measured from trial"] += [f"{trial:,}" for trial in starts_s]
     live.close()

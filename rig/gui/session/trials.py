@@ -45,7 +45,7 @@ class Thetas(ByTrial):
         super().__init__("Inferred θ", "θ", "true θ")
         self.how.setText("yoked models")
         self.rises_to(1)
-        self.estimates = ByPlayer(self.curve, on_top="bayes")
+        self.estimates = ByPlayer(lambda colour: self.curve(colour, 1), on_top="bayes")  # wider is slow
 
     def draw(self, progress: Progress) -> None:
         self.draw_truth(progress, progress.recent["theta"])
