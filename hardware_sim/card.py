@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 BLOCK_FRAMES = 512
 _RATES_HZ = (44_100, 48_000, 96_000, 192_000)
 _INJECTED_GAP_S = 0.03
+_FIRST_STAMP_LATE_S = 0.04  # PortAudio fills its first buffers at once, and their stamps are tens of ms out
 _STREAM_EPOCH_S = 5_000.0  # PortAudio's clock has an origin of its own
 
 
@@ -103,6 +104,7 @@ class Stream:
                     continue
             stamps.currentTime = _STREAM_EPOCH_S + bench.clock.now_s
             jitter_s = bench.settings.audio_jitter_s * (2 * bench.jitter() - 1)
+            jitter_s += _FIRST_STAMP_LATE_S * (not speaker.frames)
             stamps.outputBufferDacTime = _STREAM_EPOCH_S + due_s + self.latency + jitter_s
             block = speaker.next_block(BLOCK_FRAMES)
             self._callback(block, BLOCK_FRAMES, stamps, self._status)

@@ -76,12 +76,16 @@ class SoundClock:
         """`offset_s` is how much later than its stamps the card sounds. With no loopback, no slot is marked."""
         self._host_clock, self._slot_s, self._offset_s = host_clock, slot_s, offset_s
         self.has_loopback, self._awaited_slot = first_marked_slot is not None, first_marked_slot
+        self._offset_measured = False
         self.sure_until_s = 0.0  # the latest onset that was where it was expected
         self.reset()
 
     def reset(self) -> None:
-        self._stamps, self._markers = Drift(0.3), Drift(0.001)
-        self._odd_stamps = self._odd_markers = 0
+        self._forget_stamps()
+        self._markers, self._odd_markers = Drift(0.001), 0
+
+    def _forget_stamps(self) -> None:
+        self._stamps, self._odd_stamps = Drift(0.3), 0
 
     @property
     def locked(self) -> bool:
@@ -105,8 +109,8 @@ class SoundClock:
             self._stamps.add(nominal_s, host_s - nominal_s)
             if not self.has_loopback:
                 self.sure_until_s = self.onset_s(slot)
-        elif self._odd_stamps >= 3 and not self._markers.points:
-            self.reset()
+        elif self._odd_stamps >= 3:
+            self._forget_stamps()
 
     def marker(self, time_s: float, latest_slot: int) -> int | None:
         """Takes in a marker that the loopback carried, and returns its slot."""
@@ -126,8 +130,9 @@ class SoundClock:
             return None
         self._odd_markers, self.sure_until_s = 0, time_s
         self._markers.add(slot * self._slot_s, time_s - slot * self._slot_s)
-        if self.locked and not self._odd_stamps:
-            self._offset_s = time_s - self.stamped_onset_s(slot)  # to know the slots again after a slip
+        if not self._offset_measured and self.locked and self._stamps.points and not self._odd_stamps:
+            # To know the slots again after a slip.
+            self._offset_s, self._offset_measured = time_s - self.stamped_onset_s(slot), True
         return slot
 
 
