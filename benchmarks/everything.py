@@ -3,6 +3,7 @@
     python benchmarks/everything.py
 
 It stops if a command has no row here. Rows are printed worst first. The baseline is starting Python.
+The window's actions follow, from window.py and care.py.
 With no display, set QT_QPA_PLATFORM=offscreen.
 """
 
@@ -15,7 +16,6 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from PyQt6.QtWidgets import QApplication
 
 from analysis.behaviour.dataset import load_dataset
 from analysis.fitting.compare import fit_mice
@@ -31,11 +31,6 @@ from analysis.verify import verify
 from protocols.spec import load_protocol
 from rig.care.lab import Lab, save_lab
 from rig.cli import app as command_line
-from rig.devices.config import load_rig
-from rig.gui import theme
-from rig.gui.background import collect_garbage_here
-from rig.gui.window import MainWindow
-from rig.session.request import SessionRequest
 
 # {n} is 1 or 10. `replay` and the bare `cuerig` are timed as the window's actions.
 COMMANDS = {
@@ -157,56 +152,14 @@ def time_python(folder, session, n):
     }
     _, mixed = FreePlayer(make_agent("lstm", protocol), 1).record(np.repeat(np.linspace(0.1, 0.9, 10), 50 * n))
     for name, each in work.items():
-        if n == 1:
-            each()  # loads its kernels
+        each()  # loads its kernels, and has the system map its memory
         yield f"Python: {name}", seconds(each)
-
-
-def time_window(app, data, session):
-    def until(action, done):
-        def work():
-            action()
-            while not (app.processEvents() or done()):
-                time.sleep(0.002)
-            window.grab()
-
-        return seconds(work)
-
-    window = MainWindow(data)
-    window.resize(1366, 700)
-    yield "window: show", until(window.show, window.isVisible)
-    for tab in range(window.tabs.count()):
-        opened = until(lambda tab=tab: window.tabs.setCurrentIndex(tab), lambda: not window.today.loading)
-        yield f"window: {window.tabs.tabText(tab)} page", opened
-    shown = window.tabs.currentWidget
-    yield (
-        "window: replay",
-        until(lambda: window.replay(session), lambda: hasattr(shown(), "board") and shown().board.frame),
-    )
-    scrubber, board = shown().scrubber, shown().board
-    yield (
-        "window: scrub",
-        until(lambda: scrubber.setValue(scrubber.maximum() // 2), lambda: board.frame.moment.trial > 9),
-    )
-    request = SessionRequest(subject="w", protocol=load_protocol(), rig=load_rig("sim"), data=data)
-    yield "window: Start", until(lambda: window.launch(request), lambda: window.running)
-    (view,) = window.running.values()
-    window.tabs.setCurrentWidget(view)
-    until(lambda: None, lambda: view.link.status.state == "running")
-    yield "window: Give water", until(view.water.click, lambda: view.link.status.water_ul)
-    yield "window: Pause", until(view.proceed.click, lambda: view.link.status.state == "paused")
-    yield "window: Resume", until(view.proceed.click, lambda: view.link.status.state == "running")
-    yield "window: Change protocol", until(view.change.click, lambda: True)
-    yield "window: Stop", until(lambda: view.link.send("stop"), lambda: view.link.status.over)
-    window.hide()
 
 
 def main():
     if missing := set(names_of(typer.main.get_command(command_line))) - {*COMMANDS, "replay"}:
         sys.exit(f"Not timed: {', '.join(sorted(missing))}")
-    app, rows, windows = QApplication([]), {}, []
-    theme.apply(app)
-    collect_garbage_here(app)
+    rows = {}
     with tempfile.TemporaryDirectory() as scratch:
         for n in (1, 10):
             (folder := Path(scratch) / str(n)).mkdir()
@@ -214,16 +167,15 @@ def main():
             timed = list(time_commands(folder, n))
             (session,) = find_sessions(folder / "data/dry-runs/m1")
             timed += time_python(folder, session, n)
-            windows.append((folder / "data", session))
             for name, took_s in timed:
-                rows.setdefault(name, []).append(took_s)
-        for data, session in windows:
-            for name, took_s in time_window(app, data, session):
                 rows.setdefault(name, []).append(took_s)
     baseline_s = min(seconds(lambda: subprocess.run([sys.executable, "-c", ""])) for _ in range(5))
     print(f"{'seconds':36}{'usual':>8}{'× baseline':>12}{'ten times':>11}   (baseline {baseline_s:.3f} s)")
     for name, (usual_s, *large_s) in sorted(rows.items(), key=lambda row: -row[1][0]):
         print(f"{name:36}{usual_s:8.3f}{usual_s / baseline_s:12.0f}", *(f"{each:10.3f}" for each in large_s))
+    for script in ("window.py", "care.py"):
+        print(f"\n{script}", flush=True)
+        subprocess.run([sys.executable, Path(__file__).with_name(script)], check=True)
 
 
 if __name__ == "__main__":
