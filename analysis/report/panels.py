@@ -30,7 +30,9 @@ def style(player: str) -> dict[str, Any]:
 def mean_line(axes: Axes, player: str, values: pd.DataFrame, x: str, y: str) -> None:
     """The mean of `values`, which has a row for each mouse at each x; for the mice, with its standard error."""
     found = values.groupby(x)[y].agg(["mean", "sem"])
-    axes.plot(found.index, found["mean"], **style(player))
+    # As a line, a lone point would not show.
+    lone: dict[str, Any] = {"marker": "x" if player == "timer" else "o"} if found["mean"].count() == 1 else {}
+    axes.plot(found.index, found["mean"], **style(player) | lone)
     if player == "mouse" and found["sem"].notna().any():
         axes.errorbar(found.index, found["mean"], found["sem"], fmt="none", color=player_colour(player), zorder=5)
 

@@ -38,7 +38,10 @@ def course(trials: pd.DataFrame, session: Session | None) -> Figure:
         zorder=1,
     )
     waits.set(title="Each trial's wait", xlabel="Trial", ylabel=WAIT)
+    waits.update_datalim([(1, 0)])
     shares.set(title="Engagement", xlabel="Trial", ylabel=f"Share of {_SMOOTHING_TRIALS} trials (%)", ylim=(-2, 102))
+    for each in (waits, shares):
+        each.locator_params(integer=True, nbins=5)
     late = scored["trial"][scored["excluded"] == "late"]
     for each in (waits, shares) if len(late) else ():
         each.axvspan(late.min(), late.max(), color="#EEF0F2", zorder=0, label="Not analysed")
@@ -57,6 +60,7 @@ def _raster(axes: Axes, trials: pd.DataFrame, licks_s: np.ndarray) -> None:
         # One broken line saves many times faster than a marker for each lick.
         ticks = np.concatenate(times_s).repeat(3), (rows[:, None] + [-0.5, 0.5, np.nan]).ravel()
         axes.plot(*ticks, color=OUTCOMES[str(outcome)], linewidth=0.8 if outcome == "rewarded" else 1.6)
+    axes.locator_params(integer=True, nbins=5)
     say_if_empty(axes, "No licks")
     axes.set(title="Licks", xlabel="From safe onset or premature lick (s)", ylabel="Trial", xlim=_RASTER_S)
 
@@ -87,6 +91,8 @@ def wait_distributions(results: Results) -> Figure:
 def quality(session: Session) -> Figure:
     figure, (timing, chatter, water) = new_figure(1, 3, 2.4)
     ink = "#30363D"
+    for each in (timing, chatter, water):
+        each.locator_params(nbins=4)
     onsets_s, errors_ms = onset_errors_ms(session)
     if len(errors_ms):
         starts = np.unique(np.linspace(0, len(errors_ms) - 1, 200).astype(int))
