@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -77,6 +80,15 @@ def test_a_session_keeps_its_own_network(tmp_path):
     assert isinstance(stored, Network)
     assert np.array_equal(stored.state.actor, make_agent("lstm", other).state.actor)
     assert not np.array_equal(stored.state.actor, session_agent("lstm", tmp_path / "none", MOUSE).state.actor)
+
+
+def test_the_manuals_examples_run(tmp_path, capsys):
+    manual = (Path(__file__).parents[3] / "docs" / "models.md").read_text(encoding="utf-8")
+    agent, tour = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    (tmp_path / "patient.py").write_text(agent, encoding="utf-8")
+    assert FreePlayer(make_agent(tmp_path / "patient.py", MOUSE), 1).play_thetas([0.0])["wait_steps"] == 6
+    exec(tour, {})
+    assert capsys.readouterr().out.startswith("[ 3  5 11]")
 
 
 def test_a_labs_own_agent_plays_like_the_built_in_one(tmp_path):
