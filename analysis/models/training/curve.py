@@ -62,6 +62,6 @@ def save_curves(networks: Sequence[Weights], path: Path) -> None:
     draw_waits(waits, curves)
     for theta, wait_steps in zip(thetas, theory.best_wait_steps(first.protocol, thetas), strict=True):
         waits.axhline(wait_steps, color=theta_colour(theta), linestyle=":")
-    waits.legend(title="Dotted: τ*", loc="center left", bbox_to_anchor=(1, 0.5))
+    waits.legend(title="Dotted: τ*" + "\nBands: SD" * (len(networks) > 1), loc="center left", bbox_to_anchor=(1, 0.5))
     with writing(path):
         figure.savefig(path)
