@@ -98,7 +98,7 @@ def _read(folder: Path, stamp: str, simulated: bool) -> Run:
         header, rows = reader.header, reader.read_new("protocols", "trials", "events")
     if not rows.protocols or header.simulated != simulated:
         raise UserError(f"{folder} does not belong here.")
-    voided = {event.trial for event in rows.events if event.kind == Kind.VOID}
+    voided = rows.voided
     missed = [each.outcome == "miss" for each in rows.trials if each.outcome != "aborted" and each.trial not in voided]
     drops = [(event.detail == "manual", event.value or 0.0) for event in rows.events if event.kind == Kind.VALVE]
     kinds = {event.kind for event in rows.events}
