@@ -77,7 +77,7 @@ def run(
     else:
         from rig.gui.app import open_window
 
-        raise typer.Exit(open_window(request.data, request=request))
+        open_window(request.data, request=request)
 
 
 @app.command()

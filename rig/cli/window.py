@@ -34,4 +34,4 @@ def _open(data: Path | None, session: Path | None = None) -> None:
         raise UserError("There is no display to open the window on. `cuerig --help` lists what works without one.")
     from rig.gui.app import open_window
 
-    raise typer.Exit(open_window(data_folder(data), session))
+    open_window(data_folder(data), session)

@@ -1,8 +1,10 @@
 """Opens the application."""
 
+import os
 import signal
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from PyQt6.QtCore import QTimer
 from PyQt6.QtWidgets import QApplication
@@ -14,10 +16,10 @@ from rig.gui.window import MainWindow
 from rig.session.request import SessionRequest
 
 
-def open_window(data: Path, session: Path | None = None, request: SessionRequest | None = None) -> int:
+def open_window(data: Path, session: Path | None = None, request: SessionRequest | None = None) -> NoReturn:
     """Replays `session`, or launches `request` and prints its folder. Running engines are attached in any case.
 
-    Returns once the window is closed, with 1 if a fault ended the requested session. Raises if it could not start.
+    Ends the process with the window: with 1 if a fault ended the requested session, or as any error if it never began.
     """
     app = QApplication(["cuerig"])
     collect_garbage_here(app)
@@ -47,8 +49,12 @@ def open_window(data: Path, session: Path | None = None, request: SessionRequest
     app.exec()
     window.close_records()
     if results and isinstance(results[0], UserError):
-        raise results[0]
-    return int(bool(results) and results[0] in window.ended_by_fault)
+        print(results[0], file=sys.stderr, flush=True)
+        code = results[0].exit_code
+    else:
+        code = int(bool(results) and results[0] in window.ended_by_fault)
+    # Python's usual exit takes Qt and numba's compiler apart under workers that still use them, which can crash.
+    os._exit(code)
 
 
 def _interrupt(window: MainWindow) -> None:
