@@ -48,6 +48,7 @@ class SetupPage(QWidget):
         self.rigs.changed.connect(self._rig_changed)
         self.tabs.currentChanged.connect(self._tab_changed)
         self.doctor.calibration_requested.connect(lambda part: self.tabs.setCurrentWidget(calibrations[part]))
+        self.wiring.form.edited.connect(self._keep_unsaved_rig)
         self._show_stored()
 
     def event(self, event: QEvent | None) -> bool:
@@ -56,6 +57,13 @@ class SetupPage(QWidget):
             self.rigs.refresh()
             self._show_stored()
         return super().event(event)
+
+    def _keep_unsaved_rig(self) -> None:
+        """Choosing another would lose what was typed."""
+        held = self.wiring.unsaved and not self._unreadable
+        self.wiring.undo.setEnabled(held)
+        for chooser in (self.rigs, self.new):
+            chooser.setDisabled(held)
 
     def _tab_changed(self) -> None:
         unsaved = self.wiring.unsaved and self.tabs.currentWidget() is not self.wiring
@@ -82,6 +90,7 @@ class SetupPage(QWidget):
             self.jobs.tell(str(error), "bad")
             self._unreadable = True
         self.tabs.setDisabled(self._unreadable)  # they would still show the last rig
+        self._keep_unsaved_rig()
 
     def _new_rig(self) -> None:
         def make(answers: dict[str, str]) -> None:

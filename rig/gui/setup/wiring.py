@@ -20,12 +20,14 @@ class Wiring(Tool):
             theme.button("Save", lambda: jobs.attempt(self._save), "primary"),
             theme.label(wrap=True),
         )
+        self.undo = theme.button("Undo changes", self._undo)
         instructions = (
             "Say what is plugged in where, save, and then run the doctor. Write terminals as on the DAQ: ai0, PFI4, "
             "P0.1. Leave empty what is not wired.\n\nA valve or a speaker that moves to another output must be "
             "calibrated again."
         )
-        self.lay_out("Wiring", instructions, theme.row(self.save, None), self.state, beside=self.form, bare=True)
+        buttons = theme.row(self.save, self.undo, None)
+        self.lay_out("Wiring", instructions, buttons, self.state, beside=self.form, bare=True)
         self.form.edited.connect(self._check)
 
     @property
@@ -55,6 +57,10 @@ class Wiring(Tool):
         if changes:
             return theme.say(self.state, f"Not saved yet: {', '.join(changes)}.", "warning")
         return theme.say(self.state, "" if own else "This is an example. Press New rig… to make your own.", "muted")
+
+    def _undo(self) -> None:
+        if self._stored:
+            self.form.fill(self._stored)
 
     def _save(self) -> None:
         assert self._file

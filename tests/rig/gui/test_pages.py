@@ -234,11 +234,13 @@ def test_a_new_box_is_described_and_given_its_threshold_without_a_text_editor(
     path, fields = data / "rigs" / "Box 1.toml", page.wiring.form.fields
     fields["ttl.trial"].setText("P1.2")
     assert {key for key, field in fields.items() if field.property("role") == "bad"} == {"ttl.trial", "ttl.reward"}
-    assert not page.wiring.save.isEnabled()
+    assert not (page.wiring.save.isEnabled() or page.rigs.list.isEnabled() or page.new.isEnabled())
+    page.wiring.undo.click()
+    assert page.rigs.list.isEnabled() and not page.wiring.unsaved
     fields["ttl.trial"].setText("")
     fields["daq.device"].setText("Dev2")
-    page.rigs.dry_run.click()
-    page.rigs.dry_run.click()
+    window.tabs.setCurrentWidget(window.home)
+    visit(window, window.set_up)
     page.tabs.setCurrentWidget(page.doctor)
     assert "not saved" in page.jobs.message.text()
     page.wiring.save.click()
