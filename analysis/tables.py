@@ -162,10 +162,14 @@ def read_numbers(path: Path, unit: str = "") -> NDArray[np.float64]:
     cells = pd.Series({line: ";".join(row).rstrip(",") for line, row in rows}, dtype="str")
     number = rf"[-+−]?[.,]?\d[^a-z]*(e[-+]?\d+)?\s*({re.escape(unit)})?"
     spoilt = r"\S+ \d+[.,]\d+|#\S+[!?]|nan|inf|#?n/a"  # a first value that must not pass for a heading
-    started = cells.str.fullmatch(f"{number}|{spoilt}", case=False).cummax()
+    labelled = cells.str.fullmatch(r"[-+−]?\d*[.,]\d+\s*[,;\t]\s*[^\d\s].*")
+    started = (labelled | cells.str.fullmatch(f"{number}|{spoilt}", case=False)).cummax()
     if not started.any():
         raise UserError(f"{path} has no numbers in it. Give a file with one number on each line.")
-    return Table(path, cells[started & (cells != "")].to_frame("value")).numbers("value", unit, required=True)
+    table = Table(path, cells[started & (cells != "")].to_frame("value"))
+    # It may say which lines count, as in "5.2,lick" and "6.0,reward".
+    table.refuse("value", labelled[table.cells.index], "has a second column. Keep only the numbers that you want read.")
+    return table.numbers("value", unit, required=True)
 
 
 def read_text(path: Path) -> str:

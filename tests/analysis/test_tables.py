@@ -109,6 +109,13 @@ def test_a_slip_in_a_list_of_numbers_is_not_skipped(saved):
         read_numbers(saved("about 1.5\n2"))
 
 
+@pytest.mark.parametrize("first", ["1.5,checked", "1,5;checked", "1.5\tchecked"])
+@pytest.mark.parametrize("second", ["2.5", "2.5,reward"])
+def test_a_number_with_a_label_is_not_taken_for_a_heading(saved, first, second):
+    with pytest.raises(UserError, match=r"line 2: .* has a second column"):
+        read_numbers(saved(f"time,remark\n{first}\n{second}"))
+
+
 def test_written_text_is_never_a_formula(tmp_path):
     write_table(pd.DataFrame({"note": ["=1+1", "@x", "a\r=2", "θ"], "value": [-1, 2, 3, 4]}), tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
