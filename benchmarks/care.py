@@ -12,6 +12,7 @@ import time
 from datetime import date, timedelta
 from pathlib import Path
 
+from PyQt6 import sip
 from PyQt6.QtWidgets import QApplication
 
 from analysis import record
@@ -74,6 +75,7 @@ def measure(app, scratch):
             time.sleep(0.002)
             app.processEvents()
         shown.grab()
+        sip.delete(shown)  # or a worker's garbage collection would, with its timer running
 
     def weigh_in():
         welfare.run_queries(data, "M1")
